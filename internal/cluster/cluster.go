@@ -1,0 +1,45 @@
+// Package cluster is the one interface between a driver and whatever grants it
+// executors. A manager starts and stops processes; it knows nothing of stages.
+// Each implementation is a package beneath this one.
+package cluster
+
+// Application is what a driver asks a manager to run.
+type Application struct {
+	Name   string
+	Driver string // host:port at which executors reach the driver
+
+	// Executors run Binary with Args, in a folder that holds Files.
+	Binary string
+	Args   []string
+	Env    map[string]string
+	Files  []string
+
+	// Zero leaves each of these to the manager.
+	CoresMax       int
+	ExecutorCores  int
+	ExecutorMemory int64 // bytes
+
+	TaskCores int // an executor with fewer cores than this is of no use
+}
+
+// A Manager keeps an application supplied with executors, replacing those that
+// end, until it is closed. Its methods do not block on the network, except Close.
+type Manager interface {
+	// AppID is the manager's name for the application.
+	AppID() string
+	// Kill ends an executor, even a frozen one, and asks for another.
+	Kill(executor string)
+	// Close ends the application and its executors, recording how it ended.
+	Close(succeeded bool) error
+}
+
+// A Listener hears from a manager, on one goroutine. It must not block.
+type Listener interface {
+	// ExecutorEnded reports that a process is gone. The application is to
+	// blame if it crashed by itself, not if its node went or it was killed.
+	ExecutorEnded(executor, reason string, blameApp bool)
+	// Waiting explains why the application has no executors yet.
+	Waiting(reason string)
+	// Failed says that no more executors will ever come.
+	Failed(err error)
+}
