@@ -1,0 +1,86 @@
+package conf
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/magiconair/properties"
+)
+
+// Load returns an application's properties: exactly those that `iskra submit`
+// handed over if it started this process, and otherwise Defaults.
+func Load() (*Conf, error) {
+	if handedOver != nil {
+		return handedOver.decode()
+	}
+	return Defaults()
+}
+
+// Defaults reads spark-defaults.conf from Dir. The file need not exist.
+func Defaults() (*Conf, error) {
+	dir := Dir()
+	if dir == "" {
+		return New(), nil
+	}
+	c, err := ReadFile(filepath.Join(dir, "spark-defaults.conf"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return New(), nil
+	}
+	return c, err
+}
+
+// ReadFile reads a Java properties file, trimming its values as Spark does.
+func ReadFile(path string) (*Conf, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("reading properties: %w", err)
+	}
+	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
+	parsed, err := loader.LoadBytes([]byte(strings.TrimPrefix(string(text), "\ufeff")))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	c := New()
+	for key, value := range parsed.Map() {
+		// An escaped line break is a deliberate value, such as a delimiter.
+		c.Set(key, strings.Trim(value, " \t\f"))
+	}
+	return c, nil
+}
+
+// Dir returns the conf folder: SPARK_CONF_DIR, else SPARK_HOME/conf, else conf
+// beside the binary or beside its bin folder. It returns "" if there is none.
+func Dir() string {
+	if dir := os.Getenv("SPARK_CONF_DIR"); dir != "" {
+		return dir
+	}
+	if home := os.Getenv("SPARK_HOME"); home != "" {
+		return filepath.Join(home, "conf")
+	}
+	binary, err := os.Executable()
+	if err != nil {
+		return ""
+	}
+	if target, err := filepath.EvalSymlinks(binary); err == nil {
+		binary = target
+	}
+	return dirBeside(binary)
+}
+
+func dirBeside(binary string) string {
+	homes := []string{filepath.Dir(binary)}
+	if filepath.Base(homes[0]) == "bin" {
+		homes = append(homes, filepath.Dir(homes[0]))
+	}
+	for _, home := range homes {
+		dir := filepath.Join(home, "conf")
+		if info, err := os.Stat(dir); err == nil && info.IsDir() {
+			return dir
+		}
+	}
+	return ""
+}
