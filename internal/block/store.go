@@ -1,0 +1,141 @@
+package block
+
+import (
+	"sync"
+
+	"github.com/iskra-engine/iskra/internal/mem"
+)
+
+// Kind is the use of a stored block.
+type Kind uint8
+
+const (
+	MapOutput Kind = iota // ID is a shuffle, Part a task
+	Cached                // ID is a cache, Part a partition
+	Shared                // ID is data that the driver offers to all tasks
+)
+
+// Key names a stored block.
+type Key struct {
+	Kind    Kind
+	Version int32
+	ID      int64
+	Part    int64
+}
+
+type family struct {
+	kind Kind
+	id   int64
+}
+
+// A Store keeps blocks by key. It is safe for concurrent use.
+type Store struct {
+	disk    disk
+	dropped func(Key)
+
+	mu       sync.Mutex
+	families map[family]map[Key]*Block
+}
+
+// NewStore returns a store that spills to the given folders in turn. It calls
+// dropped, with no lock held, for each block that eviction removes altogether.
+func NewStore(dirs []string, dropped func(Key)) *Store {
+	return &Store{disk: disk{dirs: dirs}, dropped: dropped, families: map[family]map[Key]*Block{}}
+}
+
+// Create starts a block that enters the store when it is finished, unless the
+// store has one of that key by then.
+func (s *Store) Create(key Key, placement Placement, memory *mem.Reservation) *Writer {
+	w := s.NewWriter(placement, memory)
+	w.key = &key
+	return w
+}
+
+func (s *Store) put(key Key, b *Block) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f := family{key.Kind, key.ID}
+	if s.families[f] == nil {
+		s.families[f] = map[Key]*Block{}
+	}
+	if s.families[f][key] == nil {
+		b.acquire()
+		s.families[f][key] = b
+	}
+}
+
+// Get returns a block, which the caller must release, or nil.
+func (s *Store) Get(key Key) *Block {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	b := s.families[family{key.Kind, key.ID}][key]
+	if b != nil {
+		b.acquire()
+		b.holding.Pin()
+	}
+	return b
+}
+
+// Remove forgets a block. Those who are reading it can finish.
+func (s *Store) Remove(key Key) { s.remove(key, nil) }
+
+// remove forgets the block of a key if it is only, or if only is nil.
+func (s *Store) remove(key Key, only *Block) bool {
+	s.mu.Lock()
+	blocks := s.families[family{key.Kind, key.ID}]
+	b := blocks[key]
+	found := b != nil && (only == nil || b == only)
+	if found {
+		delete(blocks, key)
+	}
+	s.mu.Unlock()
+	if found {
+		b.unref()
+	}
+	return found
+}
+
+// RemoveAll forgets every block of one shuffle, cache or piece of shared data.
+func (s *Store) RemoveAll(kind Kind, id int64) {
+	s.mu.Lock()
+	blocks := s.families[family{kind, id}]
+	delete(s.families, family{kind, id})
+	s.mu.Unlock()
+	for _, b := range blocks {
+		b.unref()
+	}
+}
+
+// Clear forgets every block.
+func (s *Store) Clear() {
+	s.mu.Lock()
+	families := s.families
+	s.families = map[family]map[Key]*Block{}
+	s.mu.Unlock()
+	for _, blocks := range families {
+		for _, b := range blocks {
+			b.unref()
+		}
+	}
+}
+
+// evict moves a block's resident pages to disk. A block that may not or cannot
+// go there is dropped, to be computed again by whoever next needs it.
+func (s *Store) evict(key Key, b *Block, placement Placement) {
+	if !b.acquire() {
+		return
+	}
+	defer b.unref()
+	if placement != InMemory {
+		old := b.contents.Load()
+		if extents, err := s.disk.write(old.resident); err == nil {
+			moved := &contents{spilled: append(old.spilled[:len(old.spilled):len(old.spilled)], extents...)}
+			moved.sortByBucket()
+			b.contents.Store(moved)
+			return
+		}
+	}
+	if s.remove(key, b) {
+		s.dropped(key)
+	}
+}

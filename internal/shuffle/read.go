@@ -1,0 +1,116 @@
+package shuffle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/iskra-engine/iskra/internal/block"
+	"github.com/iskra-engine/iskra/internal/job"
+)
+
+// A Source is a block and the process that holds it.
+type Source struct {
+	Holder job.ExecutorID
+	Key    block.Key
+}
+
+// FetchError says which source of a read could not be had.
+type FetchError struct {
+	Index       int
+	Unreachable bool // the holder did not answer
+	Err         error
+}
+
+func (e *FetchError) Error() string { return e.Err.Error() }
+func (e *FetchError) Unwrap() error { return e.Err }
+
+func fetchError(index int, s Source, err error) *FetchError {
+	unreachable := !errors.Is(err, errMissing) && !errors.Is(err, block.ErrCorrupt)
+	return &FetchError{index, unreachable, fmt.Errorf("reading from executor %d: %w", s.Holder, err)}
+}
+
+// A feed is all that one read takes from one peer.
+type feed struct {
+	peer  *peer
+	first int // index of its first source
+	keys  []block.Key
+	conn  *connection
+	read  int // blocks read to their end
+}
+
+// Read calls visit with the pages in one bucket of each source, in the order of
+// sources whatever the order of arrival, so that a task is repeatable. An error
+// of visit is returned as it is; any other is a *[FetchError].
+func (c *Client) Read(ctx context.Context, sources []Source, bucket int, visit func(block.Page) error) error {
+	feeds := map[job.ExecutorID]*feed{}
+	for i, s := range sources {
+		f := feeds[s.Holder]
+		if f == nil {
+			f = &feed{peer: c.peer(s.Holder), first: i}
+			if f.peer == nil {
+				return fetchError(i, s, errMissing)
+			}
+			feeds[s.Holder] = f
+		}
+		if f.peer.store == nil {
+			f.keys = append(f.keys, s.Key)
+		}
+	}
+	for _, f := range feeds {
+		if f.peer.store != nil {
+			continue
+		}
+		var err error
+		if f.conn, err = c.request(ctx, f.peer, bucket, f.keys); err != nil {
+			return fetchError(f.first, sources[f.first], err)
+		}
+		defer func() { c.finish(f.peer, f.conn, f.read == len(f.keys)) }()
+	}
+	for i, s := range sources {
+		fetchErr, err := feeds[s.Holder].readBlock(s.Key, bucket, visit)
+		if fetchErr != nil {
+			return fetchError(i, s, fetchErr)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *feed) readBlock(key block.Key, bucket int, visit func(block.Page) error) (fetchErr, visitErr error) {
+	if f.peer.store != nil {
+		return readLocal(f.peer.store.Get(key), bucket, visit)
+	}
+	for {
+		data, ok, err := f.conn.next()
+		if err != nil {
+			return err, nil
+		}
+		if !ok {
+			f.read++
+			return nil, nil
+		}
+		if err := visit(block.Page{Data: data}); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func readLocal(b *block.Block, bucket int, visit func(block.Page) error) (fetchErr, visitErr error) {
+	if b == nil {
+		return errMissing, nil
+	}
+	defer b.Release()
+	for c := b.Cursor(bucket); c.More(); {
+		page, err := c.Next()
+		if err != nil {
+			return err, nil
+		}
+		if err := visit(page); err != nil {
+			return nil, err
+		}
+	}
+	return nil, nil
+}
