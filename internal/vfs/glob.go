@@ -1,0 +1,110 @@
+package vfs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+)
+
+// glob returns the files and folders that an absolute pattern matches. As in
+// Hadoop, only the last name of a match has to be visible.
+func glob(ctx context.Context, storage FileSystem, pattern string) ([]Entry, error) {
+	base, rest := literalPrefix(ctx, storage, pattern)
+	if rest == "" {
+		if isHidden(path.Base(base)) {
+			return nil, nil
+		}
+		return statIfExists(ctx, storage, base)
+	}
+	alternatives, err := expandBraces(rest)
+	if err != nil {
+		return nil, fmt.Errorf("input pattern %s: %w", pattern, err)
+	}
+	var matches []Entry
+	for _, alternative := range alternatives {
+		found, err := descend(ctx, storage, base, strings.Split(strings.Trim(alternative, "/"), "/"))
+		if err != nil {
+			return nil, fmt.Errorf("input pattern %s: %w", pattern, err)
+		}
+		matches = append(matches, found...)
+	}
+	return matches, nil
+}
+
+// literalPrefix cuts pattern before its first name that is a pattern and does
+// not exist as written.
+func literalPrefix(ctx context.Context, storage FileSystem, pattern string) (base, rest string) {
+	names := strings.Split(pattern, "/")
+	for i, name := range names {
+		if !isPattern(name) {
+			continue
+		}
+		// A stray file called *.txt must not hide the others: the pattern finds it too.
+		if matchesItself, _ := path.Match(name, name); !matchesItself {
+			if _, err := storage.Stat(ctx, strings.Join(names[:i+1], "/")); err == nil {
+				continue
+			}
+		}
+		return strings.Join(names[:i], "/") + "/", strings.Join(names[i:], "/")
+	}
+	return pattern, ""
+}
+
+// descend matches one name of the pattern per level beneath dir.
+func descend(ctx context.Context, storage FileSystem, dir string, names []string) ([]Entry, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	name, isLast := names[0], len(names) == 1
+	var entries []Entry
+	var err error
+	if isPattern(name) {
+		entries, err = readMatching(ctx, storage, dir, name, isLast)
+	} else if !isLast || isVisible(name) {
+		entries, err = statIfExists(ctx, storage, join(dir, name))
+	}
+	if err != nil || isLast {
+		return entries, err
+	}
+	var matches []Entry
+	for _, entry := range entries {
+		if !entry.IsDir {
+			continue
+		}
+		found, err := descend(ctx, storage, entry.Path, names[1:])
+		if err != nil {
+			return nil, err
+		}
+		matches = append(matches, found...)
+	}
+	return matches, nil
+}
+
+func readMatching(ctx context.Context, storage FileSystem, dir, pattern string, onlyVisible bool) ([]Entry, error) {
+	matches, err := nameMatcher(pattern)
+	if err != nil {
+		return nil, err
+	}
+	if found, err := statIfExists(ctx, storage, dir); len(found) == 0 || !found[0].IsDir {
+		return nil, err
+	}
+	return storage.ReadDir(ctx, dir, func(name string) bool {
+		return matches(name) && !(onlyVisible && isHidden(name)) && !strings.HasPrefix(name, StagingPrefix)
+	})
+}
+
+func statIfExists(ctx context.Context, storage FileSystem, name string) ([]Entry, error) {
+	entry, err := storage.Stat(ctx, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return []Entry{entry}, nil
+}
+
+// join is path.Join without the cleaning, which would damage a URL.
+func join(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }
