@@ -1,0 +1,118 @@
+package codec
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+	"unsafe"
+)
+
+func (k *keyPlan) equal(a, b unsafe.Pointer) bool {
+	switch k.shape {
+	case shapeWord:
+		return *(*uint64)(a) == *(*uint64)(b)
+	case shapeString:
+		return *(*string)(a) == *(*string)(b)
+	case shapeMemory:
+		return stringAt(a, k.plan.size) == stringAt(b, k.plan.size)
+	}
+	return k.plan.compare(a, b, 0) == 0
+}
+
+func (k *keyPlan) match(rows run, rowSize uintptr, entries run, entrySize uintptr, ids, misses []int32) []int32 {
+	// Every index is written and only a miss is kept, so that no branch waits for
+	// an entry to arrive from memory.
+	n := len(misses)
+	misses = slices.Grow(misses, len(ids))[:n+len(ids)]
+	switch k.shape {
+	case shapeWord:
+		for i, id := range ids {
+			misses[n] = int32(i)
+			n += count(id < 0 || *(*uint64)(rows.index(i, rowSize)) != *(*uint64)(entries.entry(id, entrySize)))
+		}
+	case shapeString:
+		for i, id := range ids {
+			misses[n] = int32(i)
+			n += count(id < 0 || *(*string)(rows.index(i, rowSize)) != *(*string)(entries.entry(id, entrySize)))
+		}
+	default:
+		for i, id := range ids {
+			misses[n] = int32(i)
+			n += count(id < 0 || !k.equal(rows.index(i, rowSize), entries.entry(id, entrySize)))
+		}
+	}
+	return misses[:n]
+}
+
+// entry is index with a bounds check.
+func (r run) entry(id int32, stride uintptr) unsafe.Pointer {
+	if int(id) >= r.n {
+		panic("codec: an id is beyond the entries")
+	}
+	return r.index(int(id), stride)
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func (p *plan) compare(a, b unsafe.Pointer, depth int) int {
+	if depth > MaxDepth {
+		panic(tooDeep(p.typ))
+	}
+	for i := range p.fields {
+		o := &p.fields[i]
+		x, y := unsafe.Add(a, o.offset), unsafe.Add(b, o.offset)
+		var order int
+		switch {
+		case o.kind == opInt && o.size == 8:
+			order = cmp.Compare(*(*int64)(x), *(*int64)(y))
+		case o.kind == opString:
+			order = strings.Compare(*(*string)(x), *(*string)(y))
+		case o.kind.isNumber():
+			order = cmp.Compare(o.ordinal(x), o.ordinal(y))
+		case o.kind == opTime:
+			// Round drops the monotonic reading, which no other process shares.
+			order = (*time.Time)(x).Round(0).Compare(*(*time.Time)(y))
+		case o.kind == opInterface:
+			order = o.compareBoxed(x, y, depth)
+		default:
+			order = o.compareElements(o.elements(x), o.elements(y), depth)
+		}
+		if order != 0 {
+			return order
+		}
+	}
+	return 0
+}
+
+func (o *op) compareElements(a, b run, depth int) int {
+	if o.holdsBytes() {
+		return strings.Compare(stringAt(a.at, uintptr(a.n)), stringAt(b.at, uintptr(b.n)))
+	}
+	for i := range min(a.n, b.n) {
+		if order := o.elem.compare(a.index(i, o.elem.size), b.index(i, o.elem.size), depth+1); order != 0 {
+			return order
+		}
+	}
+	return cmp.Compare(a.n, b.n)
+}
+
+func (o *op) compareBoxed(a, b unsafe.Pointer, depth int) int {
+	p, x := o.dynamic(a)
+	q, y := o.dynamic(b)
+	switch {
+	case p == nil || q == nil:
+		return count(p != nil) - count(q != nil)
+	case p == q:
+		return p.compare(x, y, depth+1)
+	}
+	return cmp.Or(strings.Compare(p.typ.String(), q.typ.String()), cmp.Compare(p.rank(), q.rank()))
+}
+
+// rank orders distinct types of the same name, alike in every process of a binary.
+func (p *plan) rank() uint64 { return uint64(uintptr(typeAddress(p.typ)) - imageStart) }

@@ -1,0 +1,155 @@
+package codec
+
+import (
+	"time"
+	"unsafe"
+
+	"github.com/zeebo/xxh3"
+)
+
+// A hash starts as hashSeed and absorbs the leaves of a value in order.
+const hashSeed = 0x243f6a8885a308d3
+
+// mix absorbs a word with SplitMix64's finaliser. That is a bijection, so
+// distinct integer keys never collide.
+func mix(h, word uint64) uint64 {
+	x := h + 0x9e3779b97f4a7c15 ^ word
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
+
+// mixString does not use h as XXH3's seed, which on short strings is merely
+// added to their bytes.
+func mixString(h uint64, s string) uint64 { return h*0xd1342543de82ef95 + xxh3.HashString(s) }
+
+// A reach says how far a hash follows references.
+type reach struct {
+	levels      int
+	collections bool // enter slices and maps whose elements can nest further
+}
+
+var (
+	whole = reach{levels: MaxDepth, collections: true}
+	// A glance takes bounded time on a cyclic value, yet tells most values apart.
+	glance = reach{levels: 4}
+)
+
+// hashRows hashes the values of p that start each of the strided rows.
+func (p *plan) hashRows(rows run, stride uintptr, out []uint64) {
+	out = out[:rows.n]
+	if len(out) == 0 {
+		return
+	}
+	for i := range out {
+		out[i] = hashSeed
+	}
+	for j := range p.fields {
+		o := &p.fields[j]
+		switch field := rows.field(o.offset); {
+		case o.isWord():
+			for i, h := range out {
+				out[i] = mix(h, *(*uint64)(field.index(i, stride)))
+			}
+		case o.kind.isNumber():
+			for i, h := range out {
+				out[i] = mix(h, o.word(field.index(i, stride)))
+			}
+		case o.kind == opString:
+			for i, h := range out {
+				out[i] = mixString(h, *(*string)(field.index(i, stride)))
+			}
+		default:
+			for i, h := range out {
+				out[i] = o.hash(h, field.index(i, stride), whole)
+			}
+		}
+	}
+}
+
+func (p *plan) digest(rows run, out []uint64) {
+	if p.checkAcyclic(rows, trail{}) == nil {
+		p.hashRows(rows, p.size, out)
+		return
+	}
+	for i := range rows.n {
+		row, r := run{rows.index(i, p.size), 1}, whole
+		if p.checkAcyclic(row, trail{}) != nil {
+			r = glance
+		}
+		out[i] = p.hash(hashSeed, row.at, r)
+	}
+}
+
+func (p *plan) hash(h uint64, at unsafe.Pointer, r reach) uint64 {
+	for i := range p.fields {
+		o := &p.fields[i]
+		h = o.hash(h, unsafe.Add(at, o.offset), r)
+	}
+	return h
+}
+
+func (o *op) hash(h uint64, at unsafe.Pointer, r reach) uint64 {
+	if o.owner.open {
+		if r.levels--; r.levels < 0 {
+			if o.plans.purpose == forKeys {
+				panic(tooDeep(o.owner.typ))
+			}
+			return h
+		}
+	}
+	switch o.kind {
+	case opUint, opInt, opFloat:
+		return mix(h, o.word(at))
+	case opString:
+		return mixString(h, *(*string)(at))
+	case opArray, opSlice, opPointer, opSentinel:
+		return o.hashElements(h, o.elements(at), r)
+	case opMap:
+		return o.hashEntries(h, at, r)
+	case opInterface:
+		if p, value := o.dynamic(at); p != nil {
+			return p.hash(mixString(h, p.typ.String()), value, r)
+		}
+	case opTime:
+		t := *(*time.Time)(at)
+		return mix(mix(h, uint64(t.Unix())), uint64(t.Nanosecond()))
+	case opLocation:
+		return mixString(h, (*(**time.Location)(at)).String())
+	case opType:
+		if t := typeAt(pointerAt(at)); t != nil {
+			return mixString(h, t.String())
+		}
+	case opMarshaler:
+		if data, err := o.marshal(at); err == nil {
+			return mixString(h, string(data))
+		}
+	}
+	return mix(h, 0)
+}
+
+func (o *op) hashElements(h uint64, elements run, r reach) uint64 {
+	if o.holdsBytes() {
+		return mixString(h, stringAt(elements.at, uintptr(elements.n)))
+	}
+	h = mix(h, uint64(elements.n))
+	if o.kind == opSlice && o.elem.open && !r.collections {
+		return h
+	}
+	for i := range elements.n {
+		h = o.elem.hash(h, elements.index(i, o.elem.size), r)
+	}
+	return h
+}
+
+func (o *op) hashEntries(h uint64, at unsafe.Pointer, r reach) uint64 {
+	h = mix(h, uint64(o.mapAt(at).Len()))
+	if o.owner.open && !r.collections {
+		return h
+	}
+	var sum uint64
+	for key, value := range o.eachEntry(at) {
+		sum += mix(o.elem.hash(o.key.hash(hashSeed, key, r), value, r), 0)
+	}
+	return mix(h, sum)
+}
