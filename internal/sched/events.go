@@ -1,0 +1,79 @@
+package sched
+
+import "github.com/iskra-engine/iskra/internal/job"
+
+// Event is something that the scheduler is told: one of the types below, by value.
+type Event interface{ isEvent() }
+
+// JobSubmitted starts a job. Exactly one [JobEnded] follows.
+type JobSubmitted struct {
+	ID  job.ID
+	Job *job.Job
+}
+
+// JobCancelled ends a job at once, unless it has ended already.
+type JobCancelled struct {
+	ID    job.ID
+	Cause error
+}
+
+// ExecutorAdded offers an executor's cores. Identifiers are never reused.
+type ExecutorAdded struct {
+	ID         job.ExecutorID
+	Host, Rack string
+	Cores      int
+	Remote     bool // in another process than the driver
+}
+
+// ExecutorLost says that an executor has gone with its tasks, map outputs and
+// cached blocks. It may repeat. Whatever else arrives from it later is ignored.
+type ExecutorLost struct {
+	ID       job.ExecutorID
+	Reason   string
+	BlameApp bool // it crashed by itself, so its tasks count as failed
+}
+
+// TaskEnded delivers an executor's report.
+type TaskEnded struct{ Report job.Report }
+
+// CacheAdded makes nodes that name the cache count as cached.
+type CacheAdded struct{ ID job.CacheID }
+
+// CacheReleased undoes [CacheAdded]. Each known block gets a [DropBlock].
+type CacheReleased struct{ ID job.CacheID }
+
+// BlockStored says that an executor now holds a cached partition.
+type BlockStored struct {
+	Executor job.ExecutorID
+	Block    job.CachedBlock
+}
+
+// BlockDropped says that an executor has evicted a cached partition.
+type BlockDropped struct {
+	Executor job.ExecutorID
+	Block    job.CachedBlock
+}
+
+// ShuffleReleased says that no job, live or future, has the shuffle in its
+// lineage. Deleting its outputs is the caller's business.
+type ShuffleReleased struct{ ID job.ShuffleID }
+
+// CommitRequested asks for a task's right to commit its partition's output. A
+// [CommitAnswer] follows, unless the task has ended or was lost.
+type CommitRequested struct{ Task job.TaskID }
+
+// Tick says only that time has passed. See [Scheduler.Deadline].
+type Tick struct{}
+
+func (JobSubmitted) isEvent()    {}
+func (JobCancelled) isEvent()    {}
+func (ExecutorAdded) isEvent()   {}
+func (ExecutorLost) isEvent()    {}
+func (TaskEnded) isEvent()       {}
+func (CacheAdded) isEvent()      {}
+func (CacheReleased) isEvent()   {}
+func (BlockStored) isEvent()     {}
+func (BlockDropped) isEvent()    {}
+func (ShuffleReleased) isEvent() {}
+func (CommitRequested) isEvent() {}
+func (Tick) isEvent()            {}

@@ -1,0 +1,113 @@
+package sched
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/iskra-engine/iskra/internal/event"
+	"github.com/iskra-engine/iskra/internal/job"
+)
+
+// A liveJob gathers results. They stay here until the last one arrives, which
+// is what lets a rollback take them back.
+type liveJob struct {
+	id    job.ID
+	spec  *job.Job // nil once the job has ended
+	stage *stage
+
+	results     [][]byte
+	resultBytes int64
+
+	// irrevocable says that a result task may have changed the outside world.
+	irrevocable bool
+}
+
+func (j *liveJob) ended() bool { return j.spec == nil }
+
+func (s *Scheduler) submitJob(id job.ID, spec *job.Job) {
+	j := &liveJob{id: id, spec: spec, results: make([][]byte, len(spec.Partitions))}
+	j.stage = s.newResultStage(j)
+	s.jobs[id] = j
+	s.publish(event.JobStarted{
+		Time: s.now, Job: int64(id), Name: spec.Name, Pool: s.pools.nameFor(spec.Pool), Group: spec.Group,
+	})
+	for _, p := range spec.Partitions {
+		if p < 0 || p >= spec.Final.Partitions {
+			s.endJob(j, fmt.Errorf("job %q asks for partition %d of %s, which has %d",
+				spec.Name, p, spec.Final.Name, spec.Final.Partitions))
+			return
+		}
+	}
+	if len(spec.Partitions) == 0 {
+		s.endJob(j, nil)
+	}
+}
+
+func (s *Scheduler) cancelJob(id job.ID, cause error) {
+	if j := s.jobs[id]; j != nil {
+		s.endJob(j, fmt.Errorf("job %q was cancelled: %w", j.spec.Name, cmp.Or(cause, context.Canceled)))
+	}
+}
+
+// keepResult stores a result, or ends the job if that would be too much to keep.
+func (s *Scheduler) keepResult(j *liveJob, index int, result []byte) {
+	j.results[index] = result
+	j.resultBytes += int64(len(result))
+	if limit := s.config.MaxResultBytes; limit > 0 && j.resultBytes > limit {
+		s.endJob(j, &ResultSizeError{Job: j.spec.Name, Bytes: j.resultBytes, Limit: limit})
+	}
+}
+
+func (s *Scheduler) discardResults(j *liveJob) {
+	clear(j.results)
+	j.resultBytes = 0
+	for i := range j.stage.parts {
+		s.reopen(j.stage, i)
+	}
+}
+
+func (s *Scheduler) endJob(j *liveJob, err error) {
+	ended := JobEnded{ID: j.id, Results: j.results, Err: err}
+	if s.rollbacks > 0 && j.stage.lineage != nil {
+		ended.Rollbacks = j.stage.lineage.rollbacksUpstream()
+	}
+	problem := ""
+	if err != nil {
+		ended.Results, problem = nil, err.Error()
+	}
+	s.endStage(j.stage, problem)
+	delete(s.jobs, j.id)
+	*j = liveJob{id: j.id}
+	s.publish(event.JobEnded{Time: s.now, Job: int64(j.id), Error: problem})
+	s.emit(ended)
+}
+
+// failJobs ends every job that waits for st, however indirectly.
+func (s *Scheduler) failJobs(st *stage, errorFor func(jobName string) error) {
+	jobs := map[job.ID]*liveJob{}
+	seen := map[*stage]bool{st: true}
+	for queue := []*stage{st}; len(queue) > 0; queue = queue[1:] {
+		if j := queue[0].job; j != nil {
+			jobs[j.id] = j
+		}
+		for _, waiter := range queue[0].waiters {
+			if !seen[waiter] {
+				seen[waiter] = true
+				queue = append(queue, waiter)
+			}
+		}
+	}
+	for _, j := range inKeyOrder(jobs) {
+		err := errorFor(j.spec.Name)
+		s.closeSet(st, err.Error())
+		s.endJob(j, err)
+	}
+}
+
+// abortStage fails the jobs of st for a problem with the stage as a whole.
+func (s *Scheduler) abortStage(st *stage, problem string, failure *job.Failure) {
+	s.failJobs(st, func(name string) error {
+		return &StageError{Job: name, Stage: st.history.id, StageName: st.name, Problem: problem, Failure: failure}
+	})
+}

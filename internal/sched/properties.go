@@ -1,0 +1,81 @@
+package sched
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/iskra-engine/iskra/internal/conf"
+)
+
+// ConfigFrom reads the scheduler's policy from Spark's properties. It leaves
+// Pools empty: the caller reads that file and gives it to [ParsePools].
+func ConfigFrom(properties *conf.Conf) (Config, error) {
+	c := DefaultConfig()
+	r := propertyReader{Reader: properties.Reader()}
+
+	const mode = "spark.scheduler.mode"
+	fair, err := parseMode(mode, strings.TrimSpace(r.String(mode, "FIFO")))
+	r.problems = append(r.problems, err)
+	c.Fair = fair
+
+	r.count("spark.task.cpus", &c.TaskCores)
+	r.count("spark.task.maxFailures", &c.MaxTaskFailures)
+	r.count("spark.stage.maxConsecutiveAttempts", &c.MaxStageAttempts)
+	c.MaxResultBytes = r.Bytes("spark.driver.maxResultSize", c.MaxResultBytes, 1)
+	r.wait("spark.locality.wait", &c.LocalityWait, time.Millisecond)
+	r.wait("spark.task.reaper.killTimeout", &c.KillGrace, time.Millisecond)
+	r.wait("spark.scheduler.excludeOnFailure.unschedulableTaskSetTimeout", &c.UnschedulableWait, time.Second)
+
+	// Spark waits for barrier slots by checking a number of times.
+	checks, interval := 2, c.BarrierWait/2
+	r.count("spark.scheduler.barrier.maxConcurrentTasksCheck.maxFailures", &checks)
+	r.wait("spark.scheduler.barrier.maxConcurrentTasksCheck.interval", &interval, time.Second)
+	c.BarrierWait = time.Duration(checks) * interval
+
+	c.Speculation = r.Bool("spark.speculation", c.Speculation)
+	c.SpeculationQuantile = r.Float("spark.speculation.quantile", c.SpeculationQuantile)
+	r.require(c.SpeculationQuantile >= 0 && c.SpeculationQuantile <= 1,
+		"spark.speculation.quantile", c.SpeculationQuantile, "between 0 and 1")
+	c.SpeculationMultiplier = r.Float("spark.speculation.multiplier", c.SpeculationMultiplier)
+	r.require(c.SpeculationMultiplier >= 0, "spark.speculation.multiplier", c.SpeculationMultiplier, "at least 0")
+	r.wait("spark.speculation.interval", &c.SpeculationInterval, time.Millisecond)
+	r.wait("spark.speculation.minTaskRuntime", &c.SpeculationMinRuntime, time.Millisecond)
+
+	// The newer name is read last, and so wins.
+	for _, prefix := range []string{"spark.blacklist.", "spark.excludeOnFailure."} {
+		limits := &c.ExclusionLimits
+		c.Exclusion = r.Bool(prefix+"enabled", c.Exclusion)
+		r.wait(prefix+"timeout", &c.ExclusionTimeout, time.Millisecond)
+		r.count(prefix+"task.maxTaskAttemptsPerExecutor", &limits.TaskAttemptsPerExecutor)
+		r.count(prefix+"task.maxTaskAttemptsPerNode", &limits.TaskAttemptsPerHost)
+		r.count(prefix+"stage.maxFailedTasksPerExecutor", &limits.StageTasksPerExecutor)
+		r.count(prefix+"stage.maxFailedExecutorsPerNode", &limits.StageExecutorsPerHost)
+		r.count(prefix+"application.maxFailedTasksPerExecutor", &limits.AppTasksPerExecutor)
+		r.count(prefix+"application.maxFailedExecutorsPerNode", &limits.AppExecutorsPerHost)
+	}
+	return c, errors.Join(r.Err(), errors.Join(r.problems...))
+}
+
+// propertyReader adds range checks to a reader.
+type propertyReader struct {
+	*conf.Reader
+	problems []error
+}
+
+func (r *propertyReader) count(key string, n *int) {
+	*n = r.Int(key, *n)
+	r.require(*n >= 1, key, *n, "at least 1")
+}
+
+// wait takes a negative time, which is Spark's way to turn a wait off, as zero.
+func (r *propertyReader) wait(key string, d *time.Duration, bareUnit time.Duration) {
+	*d = max(r.Duration(key, *d, bareUnit), 0)
+}
+
+func (r *propertyReader) require(ok bool, key string, value any, want string) {
+	if !ok {
+		r.problems = append(r.problems, fmt.Errorf("%s is %v, but must be %s", key, value, want))
+	}
+}

@@ -1,0 +1,154 @@
+package sched
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/iskra-engine/iskra/internal/event"
+	"github.com/iskra-engine/iskra/internal/job"
+)
+
+// fetchFailed handles a task that could not read its input. That fails the
+// attempt at the stage, never the task.
+func (s *Scheduler) fetchFailed(t *task, missing job.Missing, failure *job.Failure) {
+	set, st := t.set, t.set.stage
+	if set.spec.Attempt != st.history.attempts-1 {
+		// A newer attempt has a newer snapshot, and will speak for itself.
+		s.requeue(st, t.index)
+		return
+	}
+	listed := set.spec.Inputs[missing.Shuffle]
+	asListed := missing.Partition >= 0 && missing.Partition < len(listed) && listed[missing.Partition] == missing.Output
+
+	// A cached block vanished, and the task fell through to a shuffle that was
+	// not run for it. News of the block may lag, so the cache is not consulted
+	// about that shuffle again. Hence this can happen only once, and is free.
+	hidden := asListed && missing.Output == job.MapOutput{}
+	if hidden {
+		if st.exposed == nil {
+			st.exposed = map[job.ShuffleID]bool{}
+		}
+		st.exposed[missing.Shuffle] = true
+	}
+
+	reason := fmt.Sprintf("partition %d could not read shuffle %d on executor %d", t.partition, missing.Shuffle, t.executor.id)
+	if st.set == set {
+		free := hidden || set.outdated()
+		s.abandonAttempt(st, reason)
+		if !free {
+			var silent job.ExecutorID
+			if missing.Unreachable {
+				silent = missing.Output.Executor
+			}
+			s.chargeStage(st, silent, reason, failure)
+		}
+	}
+	if sh := s.shuffles[missing.Shuffle]; sh != nil && asListed && !hidden && sh.outputs[missing.Partition] == missing.Output {
+		if missing.Unreachable {
+			s.cluster.executors[missing.Output.Executor].doubtedUpTo = s.lastTask
+			s.dropOutputsOn(missing.Output.Executor)
+		} else {
+			s.dropOutput(sh, missing.Partition)
+		}
+		s.supersedeOutdated("some of its input was lost")
+	} else if hidden && !st.ended {
+		s.review(st)
+	}
+}
+
+// abandonAttempt closes the open task set and has another follow after a delay.
+func (s *Scheduler) abandonAttempt(st *stage, reason string) {
+	if st.set.spec.Barrier {
+		s.killAll(st)
+	}
+	s.closeSet(st, reason)
+	st.delay = s.after(s.config.ResubmitDelay, func() { s.review(st) })
+}
+
+// chargeStage counts a failed attempt. If it failed because an executor was
+// silent, the charge is refunded should that executor prove to be lost.
+func (s *Scheduler) chargeStage(st *stage, silent job.ExecutorID, reason string, failure *job.Failure) {
+	st.setbacks = append(st.setbacks, silent)
+	if n := len(st.setbacks); n >= s.config.MaxStageAttempts {
+		s.abortStage(st, fmt.Sprintf("%d attempts failed, the last because %s", n, reason), failure)
+	}
+}
+
+// supersedeOutdated follows a loss of outputs or blocks. It replaces the task
+// sets whose snapshots name them, and returns their stages. It also has waiting
+// stages look again, since a parent that they saw finish may be unfinished.
+func (s *Scheduler) supersedeOutdated(reason string) (superseded []*stage) {
+	for _, st := range inKeyOrder(s.stages) {
+		// A launched barrier set has no task left to protect from the snapshot.
+		if set := st.set; set != nil && set.outdated() && !(set.spec.Barrier && set.running > 0) {
+			s.closeSet(st, reason)
+			superseded = append(superseded, st)
+		}
+		if st.set == nil {
+			s.review(st)
+		}
+	}
+	return superseded
+}
+
+func (s *Scheduler) loseExecutor(lost ExecutorLost) {
+	e := s.cluster.executors[lost.ID]
+	if e == nil {
+		return
+	}
+	s.cluster.remove(e)
+	s.timers.stop(e.exclusion)
+	s.recheckPlacement = true
+	s.publish(event.ExecutorRemoved{Time: s.now, Executor: int(e.id), Reason: lost.Reason})
+
+	reason := fmt.Sprintf("executor %d was lost", e.id)
+	failure := &job.Failure{Message: reason + ": " + lost.Reason}
+	blame := lost.BlameApp && !e.condemned
+	unexplained := blame
+	for _, t := range s.tasksOn(e) {
+		unexplained = unexplained && t.killed
+		s.loseTask(t, failure, blame)
+	}
+
+	s.forgetBlocksOn(e.id)
+	setBack := s.dropOutputsOn(e.id)
+	for _, st := range s.supersedeOutdated(reason) {
+		if !slices.Contains(setBack, st) {
+			setBack = append(setBack, st)
+		}
+	}
+	if !unexplained {
+		for _, st := range s.stages {
+			st.setbacks = slices.DeleteFunc(st.setbacks, func(id job.ExecutorID) bool { return id == e.id })
+		}
+		return
+	}
+	// The application crashed an executor between tasks. Unless something pays
+	// for that, it could go on destroying its own outputs for ever.
+	for _, st := range setBack {
+		if !st.ended {
+			s.chargeStage(st, 0, "an executor crashed", failure)
+		}
+	}
+}
+
+func (s *Scheduler) tasksOn(e *executor) []*task {
+	on := map[job.TaskID]*task{}
+	for id, t := range s.tasks {
+		if t.executor == e {
+			on[id] = t
+		}
+	}
+	return inKeyOrder(on)
+}
+
+func (s *Scheduler) loseTask(t *task, failure *job.Failure, blame bool) {
+	s.retire(t, event.TaskEnded{Outcome: event.Lost, Error: failure.Message})
+	switch {
+	case t.killed:
+	case blame:
+		s.taskFailed(t, failure, false)
+	default:
+		s.requeue(t.set.stage, t.index)
+	}
+}
