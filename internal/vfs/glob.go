@@ -43,7 +43,7 @@ func literalPrefix(ctx context.Context, storage FileSystem, pattern string) (bas
 			continue
 		}
 		// A stray file called *.txt must not hide the others: the pattern finds it too.
-		if matchesItself, _ := path.Match(name, name); !matchesItself {
+		if matchesItself, _ := path.Match(name, name); !matchesItself || !strings.ContainsAny(name, "*?") {
 			if _, err := storage.Stat(ctx, strings.Join(names[:i+1], "/")); err == nil {
 				continue
 			}

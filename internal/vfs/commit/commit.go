@@ -175,7 +175,7 @@ func (j *Job) commit(ctx context.Context, files []Staged) error {
 	if kept != nil {
 		if err := kept.rescueStrays(old, j.target.path); err != nil {
 			j.dir = "" // keeps end from deleting them
-			return fmt.Errorf("the append is published, but files that another program added meanwhile are left in %s: %w", old, err)
+			return fmt.Errorf("the append is published, but files that another program added meanwhile are in %s, which the next write deletes: %w", old, err)
 		}
 	}
 	// The output is visible, so an error now would invite a second append.

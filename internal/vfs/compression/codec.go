@@ -5,11 +5,10 @@
 // a format can detect is an error, never a short read.
 //
 // Start with the table in codec.go. blocks.go is Hadoop's own framing of snappy
-// and lz4; every other format is a library's.
+// and lz4; apart from that and reading bzip2, every format is a library's.
 package compression
 
 import (
-	"compress/bzip2"
 	"fmt"
 	"io"
 	"strings"
@@ -18,6 +17,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/iskra-engine/iskra/internal/vfs/compression/bzip2"
 )
 
 // A Codec is a compression format.

@@ -54,7 +54,7 @@ func readLines(ctx context.Context, split Split, o Options, l limits, emit func(
 	if closeErr := file.Close(); closeErr != nil && emitErr == nil {
 		return closeErr // a file that was rewritten explains whatever else went wrong
 	}
-	if fault, ok := err.(lineFault); ok && emitErr == nil {
+	if fault, ok := err.(lineFault); ok {
 		return fault.at(split.File.Path, r.emitted+1)
 	}
 	return err

@@ -22,8 +22,8 @@ type Split struct {
 }
 
 // Splits cuts files as Hadoop's FileInputFormat does, so that partitions are
-// Spark's. A file that is empty, compressed, or in an encoding that cannot be
-// entered at any byte is one split.
+// Spark's. An empty file has no split. One that is compressed, or in an encoding
+// that cannot be entered at any byte, has one.
 func Splits(ctx context.Context, files []vfs.File, minPartitions int, o Options) ([]Split, error) {
 	c, err := o.charset()
 	if err != nil {
@@ -36,6 +36,9 @@ func Splits(ctx context.Context, files []vfs.File, minPartitions int, o Options)
 	goal := max(1, total/int64(max(1, minPartitions)))
 	var splits []Split
 	for _, f := range files {
+		if f.Size == 0 {
+			continue
+		}
 		storage, err := vfs.For(f.Path)
 		if err != nil {
 			return nil, err
