@@ -1,0 +1,165 @@
+package appbuild
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+
+	"golang.org/x/tools/go/gcexportdata"
+
+	"github.com/iskra-engine/iskra/internal/appbuild/rewrite"
+)
+
+// A listedPackage is the part of `go list -json` that builds need.
+type listedPackage struct {
+	ImportPath, Name, Dir string
+	Export                string
+	Standard, DepOnly     bool
+	GoFiles               []string
+	EmbedPatterns         []string
+	Module                *listedModule
+}
+
+type listedModule struct {
+	Path, Version, Dir, GoVersion string
+	Main                          bool
+	Replace                       *listedModule
+}
+
+// isLocal reports whether the package's files are the user's, rather than the
+// module cache's or Go's own, which an overlay may not replace.
+func (p *listedPackage) isLocal() bool {
+	m := p.Module
+	return !p.Standard && (m == nil || m.Main || m.Replace != nil && m.Replace.Version == "")
+}
+
+var applicationInCheckout = regexp.MustCompile(`/(examples|testdata|tests)(/|$)`)
+
+func (p *listedPackage) isApplication() bool {
+	if p.Module != nil && p.Module.Path == iskraModule && p.Name != "main" {
+		return p.isLocal() && applicationInCheckout.MatchString(p.ImportPath)
+	}
+	return p.isLocal()
+}
+
+// list returns the target's packages, each after those it imports. It compiles
+// them as they are, so any mistake is reported by the compiler and in the
+// user's own terms.
+func list(ctx context.Context, tool *goTool, t *target) ([]*listedPackage, error) {
+	const fields = "-json=ImportPath,Name,Dir,Export,Standard,DepOnly,GoFiles,EmbedPatterns,Module"
+	out, err := tool.run(ctx, "list", append([]string{"-deps", "-export", fields}, t.patterns...)...)
+	if err != nil {
+		return nil, err
+	}
+	var listed []*listedPackage
+	for d := json.NewDecoder(bytes.NewReader(out)); d.More(); {
+		p := new(listedPackage)
+		if err := d.Decode(p); err != nil {
+			return nil, fmt.Errorf("reading the output of go list: %w", err)
+		}
+		listed = append(listed, p)
+		switch {
+		case p.DepOnly:
+		case p.Name != "main":
+			return nil, fmt.Errorf("%s holds package %s, and only package main can be run", p.Dir, p.Name)
+		case !p.isLocal():
+			return nil, fmt.Errorf("%s is in a downloaded module, which cannot be rewritten: build a copy of it", p.ImportPath)
+		}
+	}
+	return listed, nil
+}
+
+// A loader type-checks the application from source, and takes the types of
+// everything else from the compiler.
+type loader struct {
+	app    rewrite.App
+	listed map[string]*listedPackage
+	loaded map[string]*types.Package
+}
+
+func typeCheck(listed []*listedPackage, t *target, o Options) (rewrite.App, error) {
+	l := &loader{
+		app: rewrite.App{
+			Fset:  token.NewFileSet(),
+			Info:  rewrite.NewInfo(),
+			Sizes: types.SizesFor("gc", cmp.Or(o.GOARCH, os.Getenv("GOARCH"), runtime.GOARCH)),
+			Root:  cmp.Or(t.moduleRoot, t.dir),
+		},
+		listed: map[string]*listedPackage{},
+		loaded: map[string]*types.Package{"unsafe": types.Unsafe},
+	}
+	for _, p := range listed {
+		l.listed[p.ImportPath] = p
+		if p.isApplication() {
+			if err := l.check(p); err != nil {
+				return rewrite.App{}, err
+			}
+		}
+	}
+	return l.app, nil
+}
+
+func (l *loader) check(p *listedPackage) error {
+	pkg := new(rewrite.Package)
+	var syntax []*ast.File
+	for _, name := range p.GoFiles {
+		f := &rewrite.File{Path: filepath.Join(p.Dir, name)}
+		var err error
+		if f.Source, err = os.ReadFile(f.Path); err != nil {
+			return err
+		}
+		f.Syntax, err = parser.ParseFile(l.app.Fset, f.Path, f.Source, parser.ParseComments|parser.SkipObjectResolution)
+		if err != nil {
+			return err
+		}
+		pkg.Files, syntax = append(pkg.Files, f), append(syntax, f.Syntax)
+	}
+	config := types.Config{Importer: l, Sizes: l.app.Sizes}
+	if p.Module != nil {
+		config.GoVersion = "go" + cmp.Or(p.Module.GoVersion, "1.16")
+	}
+	path := p.ImportPath
+	if p.Name == "main" {
+		path = "main" // as reflection knows it
+	}
+	var err error
+	if pkg.Types, err = config.Check(path, l.app.Fset, syntax, l.app.Info); err != nil {
+		return err
+	}
+	l.loaded[p.ImportPath] = pkg.Types
+	l.app.Packages = append(l.app.Packages, pkg)
+	return nil
+}
+
+// Import implements [types.Importer].
+func (l *loader) Import(path string) (*types.Package, error) {
+	if pkg := l.loaded[path]; pkg != nil && pkg.Complete() {
+		return pkg, nil
+	}
+	p := l.listed[path]
+	if p == nil {
+		return nil, fmt.Errorf("go list did not mention %s", path)
+	}
+	f, err := os.Open(p.Export)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	//lint:ignore SA1019 The toolchain is pinned to one that keeps export data in archives.
+	r, err := gcexportdata.NewReader(bufio.NewReader(f))
+	if err != nil {
+		return nil, err
+	}
+	return gcexportdata.Read(r, l.app.Fset, l.loaded, path)
+}
