@@ -246,6 +246,27 @@ func TestTargetCreatedAtTheLastMoment(t *testing.T) {
 	}
 }
 
+func TestTargetReplacedAtTheLastMoment(t *testing.T) {
+	for _, rename := range []func(string, string, uint32) error{systemRename, refuseFlags} {
+		path, other := newTarget(t, "old"), newTarget(t, "other")
+		slipIn := sync.OnceFunc(func() {
+			must(t, os.RemoveAll(path))
+			must(t, os.Rename(other, path))
+		})
+		previous := renameWithFlags
+		renameWithFlags = func(from, to string, flags uint32) error {
+			slipIn()
+			return rename(from, to, flags)
+		}
+		err := save(path, Overwrite, "new")
+		renameWithFlags = previous
+		if !errors.Is(err, ErrConflict) {
+			t.Errorf("got %v, want ErrConflict", err)
+		}
+		expect(t, path, "other")
+	}
+}
+
 func TestConcurrentAppendsAndReads(t *testing.T) {
 	path := newTarget(t, "x", "x")
 	errs := make([]error, 8)

@@ -2,6 +2,7 @@ package commit
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -27,12 +28,19 @@ func (j *Job) publish() (old string, err error) {
 	if err := j.target.checkUnchanged(j.mode); err != nil {
 		return "", err
 	}
-	if err := renameWithFlags(next, target, renameExchange); err == nil {
-		return next, nil
-	} else if !isUnsupported(err) {
+	if err := renameWithFlags(next, target, renameExchange); isUnsupported(err) {
+		return j.replaceInTwoSteps()
+	} else if err != nil {
 		return "", &os.LinkError{Op: "exchange", Old: next, New: target, Err: err}
 	}
-	return j.replaceInTwoSteps()
+	if j.target.isOther(next) {
+		if err := renameWithFlags(next, target, renameExchange); err != nil {
+			j.dir = "" // keeps end from deleting it
+			return "", fmt.Errorf("%w, and that writer's output is left in %s: %w", errReplaced, next, err)
+		}
+		return "", errReplaced
+	}
+	return next, nil
 }
 
 // replaceInTwoSteps is for file systems that cannot exchange folders, such as
@@ -48,6 +56,9 @@ func (j *Job) replaceInTwoSteps() (old string, err error) {
 	}
 	if err := os.Rename(j.target.path, old); err != nil {
 		return "", err
+	}
+	if j.target.isOther(old) {
+		return "", errReplaced
 	}
 	if err := beforeStep("move new"); err != nil {
 		return "", err

@@ -15,6 +15,8 @@ import (
 
 const maxSymlinks = 40
 
+var errReplaced = fmt.Errorf("%w: it was replaced while the job ran", ErrConflict)
+
 // resolve returns the absolute path of an output folder. Where that is a link,
 // even a dangling one, the link stays and the output goes where it points.
 func resolve(path string) (string, error) {
@@ -138,10 +140,17 @@ func (t *target) checkUnchanged(mode Mode) error {
 	case t.info == nil:
 		return createdMeanwhile(mode)
 	case !os.SameFile(info, t.info):
-		return fmt.Errorf("%w: it was replaced while the job ran", ErrConflict)
+		return errReplaced
 	}
 	t.info = info // its permissions may be new
 	return nil
+}
+
+// isOther reports whether what a rename has just moved to path is the work of a
+// writer that slipped in after checkUnchanged.
+func (t *target) isOther(path string) bool {
+	info, err := os.Lstat(path)
+	return err != nil || !os.SameFile(info, t.info)
 }
 
 func createdMeanwhile(mode Mode) error {
