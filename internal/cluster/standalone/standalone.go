@@ -1,0 +1,230 @@
+// Package standalone is the driver's side of a standalone cluster. The daemons
+// are in the master and worker packages, which applications do not link.
+//
+// The master only decides which worker gives how much to which application.
+// The worker then opens a lease to the driver, which names the executor, sends
+// its files and hears how it ended. So executors outlive the master but never
+// their driver, and no executor's name is used twice.
+//
+// Start with Connect, then lease.go. Package protocol lists the messages.
+package standalone
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/iskra-engine/iskra/internal/cluster"
+	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/rpc"
+)
+
+const (
+	registerTimeout = 5 * time.Second
+	reconnectPause  = 250 * time.Millisecond
+	// replyTime bounds the wait for a daemon to confirm a Kill or a Close.
+	replyTime = time.Second
+)
+
+// patience holds the waits that tests shorten.
+type patience struct {
+	link     time.Duration // for a silent daemon
+	stranded time.Duration // with neither a master nor an executor
+}
+
+// Connect registers app with the master at masterURL, spark://HOST:PORT. It
+// fails if that master cannot be reached now; one that is lost later is
+// rejoined. The context bounds only the registration.
+func Connect(ctx context.Context, masterURL string, s rpc.Secret, app cluster.Application, l cluster.Listener) (cluster.Manager, error) {
+	return connect(ctx, masterURL, s, app, l, patience{link: rpc.DefaultTimeout, stranded: 30 * time.Second})
+}
+
+type manager struct {
+	masterURL, masterAddr string
+	secret                rpc.Secret
+	patience              patience
+	request               protocol.RegisterApp // fixed once registered
+	program               *program
+	leasePort             net.Listener
+
+	reports chan func(cluster.Listener)
+	ctx     context.Context // ends at Close
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+
+	closeOnce  sync.Once
+	masterDone chan struct{} // closed when followMaster returns
+
+	mu           sync.Mutex
+	master       *protocol.Conn    // nil while it is lost
+	leases       map[string]*lease // by executor
+	nextExecutor int
+	closing      bool
+}
+
+func connect(ctx context.Context, masterURL string, s rpc.Secret, app cluster.Application, l cluster.Listener, p patience) (_ cluster.Manager, err error) {
+	m := &manager{
+		masterURL: masterURL, secret: s, patience: p,
+		reports: make(chan func(cluster.Listener)), masterDone: make(chan struct{}), leases: map[string]*lease{},
+	}
+	if m.masterAddr, err = protocol.MasterAddr(masterURL); err != nil {
+		return nil, err
+	}
+	host, _, err := net.SplitHostPort(app.Driver)
+	if err != nil {
+		return nil, fmt.Errorf("the driver's address: %w", err)
+	}
+	host = cmp.Or(host, "127.0.0.1")
+	if m.program, err = openProgram(app); err != nil {
+		return nil, err
+	}
+	if m.leasePort, err = rpc.Listen(net.JoinHostPort(host, "0"), s); err != nil {
+		m.program.close()
+		return nil, fmt.Errorf("opening a port for workers: %w", err)
+	}
+	m.request = protocol.RegisterApp{
+		Name: app.Name, User: cmp.Or(os.Getenv("SPARK_USER"), os.Getenv("USER")), Platform: protocol.Platform,
+		LeaseAddr: net.JoinHostPort(host, strconv.Itoa(m.leasePort.Addr().(*net.TCPAddr).Port)),
+		CoresMax:  app.CoresMax, ExecutorCores: app.ExecutorCores, ExecutorMemory: app.ExecutorMemory,
+		TaskCores: max(app.TaskCores, 1),
+	}
+	master, registered, err := m.register(ctx)
+	if err != nil {
+		m.leasePort.Close()
+		m.program.close()
+		return nil, err
+	}
+	m.master, m.request.ID, m.request.Submitted = master, registered.ID, registered.Submitted
+	m.ctx, m.cancel = context.WithCancel(context.Background())
+	m.running.Go(m.acceptLeases)
+	m.running.Go(func() { m.followMaster(master) })
+	go m.deliverReports(l) // not awaited, so that l may call Close
+	return m, nil
+}
+
+func (m *manager) register(ctx context.Context) (*protocol.Conn, protocol.Registered, error) {
+	ctx, cancel := context.WithTimeout(ctx, registerTimeout)
+	defer cancel()
+	master, err := protocol.Dial(ctx, m.masterAddr, m.secret, m.patience.link)
+	if err != nil {
+		return nil, protocol.Registered{}, fmt.Errorf("cannot reach the master at %s: %w", m.masterURL, err)
+	}
+	request := m.request
+	request.Holds = m.grants()
+	registered, err := protocol.Call[protocol.Registered](ctx, master, request)
+	if err != nil {
+		master.Close()
+		return nil, registered, fmt.Errorf("registering with the master at %s: %w", m.masterURL, err)
+	}
+	return master, registered, nil
+}
+
+func (m *manager) followMaster(master *protocol.Conn) {
+	defer close(m.masterDone)
+	for {
+		err := m.hearMaster(master)
+		if closing := m.setMaster(nil); closing {
+			return
+		}
+		if _, refused := errors.AsType[protocol.Refused](err); !refused {
+			slog.Warn("lost the master; running executors go on", "url", m.masterURL, "err", err)
+			master, err = m.rejoinMaster()
+		}
+		if err != nil {
+			m.report(func(l cluster.Listener) { l.Failed(err) })
+			return
+		}
+		slog.Info("rejoined the master", "url", m.masterURL)
+		m.setMaster(master)
+	}
+}
+
+func (m *manager) setMaster(master *protocol.Conn) (closing bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.master = master
+	return m.closing
+}
+
+func (m *manager) hearMaster(master *protocol.Conn) error {
+	defer master.Close()
+	for {
+		waiting, err := protocol.Expect[protocol.Waiting](m.ctx, master)
+		if err != nil {
+			return err
+		}
+		m.report(func(l cluster.Listener) { l.Waiting(waiting.Reason) })
+	}
+}
+
+// rejoinMaster keeps trying for as long as the application has executors.
+func (m *manager) rejoinMaster() (*protocol.Conn, error) {
+	lastUseful := time.Now()
+	for {
+		master, _, err := m.register(m.ctx)
+		if _, refused := errors.AsType[protocol.Refused](err); err == nil || refused {
+			return master, err
+		}
+		if len(m.grants()) > 0 {
+			lastUseful = time.Now()
+		} else if time.Since(lastUseful) > m.patience.stranded {
+			return nil, fmt.Errorf("the application has had no master and no executors for %v: %w", m.patience.stranded, err)
+		}
+		select {
+		case <-m.ctx.Done():
+			return nil, m.ctx.Err()
+		case <-time.After(reconnectPause):
+		}
+	}
+}
+
+func (m *manager) report(tell func(cluster.Listener)) {
+	select {
+	case m.reports <- tell:
+	case <-m.ctx.Done():
+	}
+}
+
+func (m *manager) deliverReports(l cluster.Listener) {
+	for {
+		select {
+		case tell := <-m.reports:
+			if m.ctx.Err() == nil {
+				tell(l)
+			}
+		case <-m.ctx.Done():
+			return
+		}
+	}
+}
+
+func (m *manager) AppID() string { return m.request.ID }
+
+func (m *manager) Close(succeeded bool) error {
+	m.closeOnce.Do(func() {
+		m.mu.Lock()
+		m.closing = true
+		master := m.master
+		m.mu.Unlock()
+		// The master hears first, or it would replace the executors as they end.
+		if master != nil {
+			master.Send(protocol.FinishApp{Succeeded: succeeded})
+			select {
+			case <-m.masterDone:
+			case <-time.After(replyTime):
+			}
+		}
+		m.cancel()
+		m.leasePort.Close()
+		m.running.Wait()
+		m.program.close()
+	})
+	return nil
+}
