@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -76,8 +77,9 @@ func (p *plan) compare(a, b unsafe.Pointer, depth int) int {
 		case o.kind.isNumber():
 			order = cmp.Compare(o.ordinal(x), o.ordinal(y))
 		case o.kind == opTime:
-			// Round drops the monotonic reading, which no other process shares.
-			order = (*time.Time)(x).Round(0).Compare(*(*time.Time)(y))
+			// Time.Compare would use the monotonic reading, which no other process shares.
+			s, t := (*time.Time)(x), (*time.Time)(y)
+			order = cmp.Or(cmp.Compare(s.Unix(), t.Unix()), cmp.Compare(s.Nanosecond(), t.Nanosecond()))
 		case o.kind == opInterface:
 			order = o.compareBoxed(x, y, depth)
 		default:
@@ -92,7 +94,7 @@ func (p *plan) compare(a, b unsafe.Pointer, depth int) int {
 
 func (o *op) compareElements(a, b run, depth int) int {
 	if o.holdsBytes() {
-		return strings.Compare(stringAt(a.at, uintptr(a.n)), stringAt(b.at, uintptr(b.n)))
+		return bytes.Compare(bytesAt(a.at, uintptr(a.n)), bytesAt(b.at, uintptr(b.n)))
 	}
 	for i := range min(a.n, b.n) {
 		if order := o.elem.compare(a.index(i, o.elem.size), b.index(i, o.elem.size), depth+1); order != 0 {

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"time"
 	"unsafe"
 )
@@ -68,12 +69,12 @@ func (d *Decoder) take(n uint64) []byte {
 // afford reports whether the input is long enough to hold n more values of p.
 // No byte pays twice, which keeps nested counts from multiplying.
 func (d *Decoder) afford(p *plan, n uint64) bool {
-	price := max(p.minBytes, 1)
-	if d.err != nil || n > uint64(d.credit/price) {
+	overflow, price := bits.Mul64(n, uint64(max(p.minBytes, 1)))
+	if d.err != nil || overflow != 0 || price > uint64(d.credit) {
 		d.corrupt()
 		return false
 	}
-	d.credit -= int(n) * price
+	d.credit -= int(price)
 	return true
 }
 

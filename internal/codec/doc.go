@@ -18,11 +18,11 @@
 //
 // # What arrives
 //
-// Unexported fields arrive, and nil stays distinct from empty. Blank fields,
-// mutexes and fields tagged `iskra:"-"` arrive zero. A type with its own
-// MarshalBinary and UnmarshalBinary travels by them, unless it embeds a field
-// that has either. A time keeps its instant and its location's rules and loses
-// its monotonic reading; time.Local stays the reader's time.Local.
+// Unexported fields arrive, and nil stays distinct from empty. Mutexes and
+// fields tagged `iskra:"-"` arrive zero; blank fields count as padding. A type
+// with MarshalBinary and UnmarshalBinary travels by them, unless it embeds a
+// field that has either. A time keeps its instant and its location's rules and
+// loses its monotonic reading; time.Local becomes the reader's time.Local.
 //
 // # Invariants
 //

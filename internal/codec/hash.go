@@ -10,10 +10,12 @@ import (
 // A hash starts as hashSeed and absorbs the leaves of a value in order.
 const hashSeed = 0x243f6a8885a308d3
 
+const golden = 0x9e3779b97f4a7c15 // the fraction of the golden ratio
+
 // mix absorbs a word with SplitMix64's finaliser. That is a bijection, so
 // distinct integer keys never collide.
 func mix(h, word uint64) uint64 {
-	x := h + 0x9e3779b97f4a7c15 ^ word
+	x := (h + golden) ^ word
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return x ^ x>>31
@@ -41,11 +43,17 @@ func (p *plan) hashRows(rows run, stride uintptr, out []uint64) {
 	if len(out) == 0 {
 		return
 	}
-	for i := range out {
-		out[i] = hashSeed
+	fields := p.fields
+	if len(fields) > 0 && fields[0].isWord() {
+		hashFirstWords(rows.field(fields[0].offset), stride, out)
+		fields = fields[1:]
+	} else {
+		for i := range out {
+			out[i] = hashSeed
+		}
 	}
-	for j := range p.fields {
-		o := &p.fields[j]
+	for j := range fields {
+		o := &fields[j]
 		switch field := rows.field(o.offset); {
 		case o.isWord():
 			for i, h := range out {
@@ -64,6 +72,13 @@ func (p *plan) hashRows(rows run, stride uintptr, out []uint64) {
 				out[i] = o.hash(h, field.index(i, stride), whole)
 			}
 		}
+	}
+}
+
+// hashFirstWords saves the commonest key a pass over out.
+func hashFirstWords(words run, stride uintptr, out []uint64) {
+	for i := range out {
+		out[i] = mix(hashSeed, *(*uint64)(words.index(i, stride)))
 	}
 }
 
@@ -136,10 +151,27 @@ func (o *op) hashElements(h uint64, elements run, r reach) uint64 {
 	if o.kind == opSlice && o.elem.open && !r.collections {
 		return h
 	}
+	if fields := o.elem.fields; len(fields) == 1 && fields[0].kind.isNumber() && elements.n > 0 {
+		return fields[0].hashNumbers(h, elements.field(fields[0].offset), o.elem.size)
+	}
 	for i := range elements.n {
 		h = o.elem.hash(h, elements.index(i, o.elem.size), r)
 	}
 	return h
+}
+
+// hashNumbers sums the hashes of numbers, each salted by its position, so that
+// no step of a long vector waits for the one before.
+func (o *op) hashNumbers(h uint64, numbers run, stride uintptr) (sum uint64) {
+	for i := range numbers.n {
+		h += golden
+		if at := numbers.index(i, stride); o.isWord() {
+			sum += mix(h, *(*uint64)(at))
+		} else {
+			sum += mix(h, o.word(at))
+		}
+	}
+	return sum
 }
 
 func (o *op) hashEntries(h uint64, at unsafe.Pointer, r reach) uint64 {

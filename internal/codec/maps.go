@@ -11,8 +11,8 @@ import (
 // eachEntry yields the addresses of a copy of each key and value of the map at
 // the address. The next entry overwrites them.
 func (o *op) eachEntry(at unsafe.Pointer) iter.Seq2[unsafe.Pointer, unsafe.Pointer] {
-	m := o.mapAt(at)
 	return func(yield func(key, value unsafe.Pointer) bool) {
+		m := o.mapAt(at)
 		if m.Len() == 0 {
 			return
 		}

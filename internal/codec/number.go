@@ -50,10 +50,11 @@ func floatOrdinal(bits, infinity uint64) uint64 {
 // word is the number at the address as it is hashed. Integers are widened, so
 // that an int hashes alike on every architecture.
 func (o *op) word(at unsafe.Pointer) uint64 {
+	word := o.ordinal(at)
 	if o.kind == opInt {
-		return o.ordinal(at) - 1<<(8*o.size-1)
+		word -= 1 << (8*o.size - 1)
 	}
-	return o.ordinal(at)
+	return word
 }
 
 // isWord reports whether o is a 64-bit integer, the case worth a loop of its own.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 	"unsafe"
 )
 
@@ -52,7 +53,12 @@ func (c *Codec[T]) Decode(dst []T, frame []byte) ([]T, error) {
 	if err != nil {
 		return dst, err
 	}
-	all := append(dst, make([]T, n)...)
+	var all []T
+	if c.flat && n <= cap(dst)-len(dst) {
+		all = dst[:len(dst)+n] // about to be overwritten whole, so not cleared
+	} else {
+		all = append(dst, make([]T, n)...)
+	}
 	if err := (*plan)(c).decodeFrame(runOf(all[len(dst):]), frame, true); err != nil {
 		return dst, err
 	}
@@ -93,11 +99,24 @@ func (c *Codec[T]) Digest(rows []T, out []uint64) { (*plan)(c).digest(runOf(rows
 // it is the same. It fails if frames make sense only to this binary.
 func (c *Codec[T]) Schema() (string, error) { return (*plan)(c).schema() }
 
+// Encoders and decoders escape to the heap, because extensions receive them.
+var (
+	idleEncoders = sync.Pool{New: func() any { return new(Encoder) }}
+	idleDecoders = sync.Pool{New: func() any { return new(Decoder) }}
+)
+
+func recycle[T any](idle *sync.Pool, used *T) {
+	*used = *new(T)
+	idle.Put(used)
+}
+
 func (p *plan) appendFrame(dst []byte, rows run) ([]byte, error) {
 	if err := p.checkAcyclic(rows, trail{}); err != nil {
 		return dst, err
 	}
-	e := Encoder{plans: recordPlans, buf: dst}
+	e := idleEncoders.Get().(*Encoder)
+	defer recycle(&idleEncoders, e)
+	e.plans, e.buf = recordPlans, dst
 	if cap(dst)-len(dst) < headerSize+rows.n*p.minBytes {
 		e.buf = slices.Grow(dst, p.frameSizeHint(rows))
 	}
@@ -143,7 +162,9 @@ func (p *plan) frameRows(frame []byte) (int, error) {
 }
 
 func (p *plan) decodeFrame(rows run, frame []byte, aliasStrings bool) error {
-	d := Decoder{plans: recordPlans, data: frame[headerSize:], aliasStrings: aliasStrings}
+	d := idleDecoders.Get().(*Decoder)
+	defer recycle(&idleDecoders, d)
+	d.plans, d.data, d.aliasStrings = recordPlans, frame[headerSize:], aliasStrings
 	d.credit = len(d.data) - rows.n*p.minBytes
 	err := d.run(p, rows)
 	if err == nil {

@@ -3,7 +3,6 @@ package codec
 import (
 	"math/bits"
 	"reflect"
-	"strings"
 	"unsafe"
 )
 
@@ -36,8 +35,12 @@ const (
 )
 
 func (p *plan) measure(rows run) int64 {
+	own := int64(rows.n) * int64(p.size)
+	if p.pointerFree() {
+		return own
+	}
 	s := survey{visitsLeft: visitsPerSurvey}
-	return int64(rows.n)*int64(p.size) + s.behindRun(p, rows, sampledRows)
+	return own + s.behindRun(p, rows, sampledRows)
 }
 
 // A survey adds up the memory behind values.
@@ -166,30 +169,42 @@ func (s *survey) entries(o *op, at unsafe.Pointer) int64 {
 }
 
 func (p *plan) detach(rows run) {
-	var home strings.Builder
-	home.Grow(p.moveStrings(rows, nil))
-	p.moveStrings(rows, &home)
+	var length int
+	p.stringColumns(rows, func(c column) {
+		for at := range c.all() {
+			length += len(*(*string)(at))
+		}
+	})
+	home := make([]byte, length)
+	p.stringColumns(rows, func(c column) { home = moveStrings(c, home) })
 }
 
-// moveStrings returns the length of the strings held directly in values, and
-// moves them to home unless it is nil.
-func (p *plan) moveStrings(values run, home *strings.Builder) (length int) {
-	for j := range p.ops {
-		o := &p.ops[j]
-		for i := 0; i < values.n && (o.kind == opString || o.kind == opArray); i++ {
-			at := unsafe.Add(values.index(i, p.size), o.offset)
-			if o.kind == opArray {
-				length += o.elem.moveStrings(o.elements(at), home)
-				continue
-			}
-			s := (*string)(at)
-			length += len(*s)
-			if home != nil {
-				start := home.Len()
-				home.WriteString(*s)
-				*s = home.String()[start:]
+// stringColumns visits the strings held directly in values.
+func (p *plan) stringColumns(values run, visit func(column)) {
+	for i := range p.ops {
+		o := &p.ops[i]
+		c := column{[]run{values}, values.n, p.size, o.offset}
+		if o.kind == opString {
+			visit(c)
+		} else if o.kind == opArray && !o.elem.pointerFree() {
+			for at := range c.all() {
+				o.elem.stringColumns(o.elements(at), visit)
 			}
 		}
 	}
-	return length
+}
+
+// moveStrings copies strings to the start of home, and returns the rest of it.
+func moveStrings(c column, home []byte) []byte {
+	next := 0
+	for at := range c.all() {
+		s := (*string)(at)
+		if n := copy(home[next:], *s); n > 0 {
+			*s = unsafe.String(&home[next], n)
+			next += n
+		} else {
+			*s = "" // even an empty string can point into a buffer
+		}
+	}
+	return home[next:]
 }

@@ -94,7 +94,8 @@ func describeZone(l *time.Location) string {
 	e.String(l.String())
 	sample := time.Unix(0, 0).In(l)
 	abbreviation, offset := sample.Zone()
-	if start, end := sample.ZoneBounds(); start.IsZero() && end.IsZero() && abbreviation == l.String() {
+	start, end := sample.ZoneBounds()
+	if start.IsZero() && end.IsZero() && (abbreviation == l.String() || l.String() == "") {
 		return string(binary.BigEndian.AppendUint32(append(e.buf, 0), uint32(offset)))
 	}
 	return string(appendTZif(e.buf, l))
