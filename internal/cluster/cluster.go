@@ -7,6 +7,9 @@ package cluster
 type Application struct {
 	Name   string
 	Driver string // host:port at which executors reach the driver
+	// BindHost is where a manager opens any port of its own in the driver's
+	// process, if that differs from the host in Driver.
+	BindHost string
 
 	// Executors run Binary with Args, in a folder that holds Files.
 	Binary string

@@ -20,8 +20,8 @@ type Launch struct {
 	Driver    string // host:port
 	Host      string // to bind and advertise
 	Cores     int
-	Memory    int64 // bytes
-	LocalDirs []string
+	Memory    int64    // bytes
+	LocalDirs []string // empty unless the node's operator chose them
 	Secret    rpc.Secret
 }
 

@@ -85,7 +85,7 @@ func connect(ctx context.Context, masterURL string, s rpc.Secret, app cluster.Ap
 	if m.program, err = openProgram(app); err != nil {
 		return nil, err
 	}
-	if m.leasePort, err = rpc.Listen(net.JoinHostPort(host, "0"), s); err != nil {
+	if m.leasePort, err = rpc.Listen(net.JoinHostPort(cmp.Or(app.BindHost, host), "0"), s); err != nil {
 		m.program.close()
 		return nil, fmt.Errorf("opening a port for workers: %w", err)
 	}

@@ -61,7 +61,7 @@ func (e *executor) live(ctx context.Context) (_ ending, err error) {
 	if err != nil {
 		return ending{}, err
 	}
-	p, err := startProcess(e.command(binary, folder), e.launch(folder), folder, e.worker.Log)
+	p, err := startProcess(e.command(binary, folder), e.launch(), folder, e.worker.Log)
 	if err != nil {
 		return ending{}, err
 	}
@@ -98,14 +98,10 @@ func (e *executor) command(binary string, folder folder) func() *exec.Cmd {
 	}
 }
 
-func (e *executor) launch(folder folder) cluster.Launch {
-	localDirs := e.worker.LocalDirs
-	if len(localDirs) == 0 {
-		localDirs = []string{folder.scratch()}
-	}
+func (e *executor) launch() cluster.Launch {
 	return cluster.Launch{
 		AppID: e.grant.App, Executor: e.assignment.Executor, Driver: e.assignment.Driver, Host: e.worker.Host,
-		Cores: e.grant.Cores, Memory: e.grant.Memory, LocalDirs: localDirs, Secret: e.worker.Secret,
+		Cores: e.grant.Cores, Memory: e.grant.Memory, LocalDirs: e.worker.LocalDirs, Secret: e.worker.Secret,
 	}
 }
 

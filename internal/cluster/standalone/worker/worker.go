@@ -39,7 +39,7 @@ type Config struct {
 	Cores     int
 	Memory    int64
 	Dir       string   // the work folder
-	LocalDirs []string // for spills; each executor's scratch folder if empty
+	LocalDirs []string // for spills; if empty, each application chooses
 	// Host is what executors bind and advertise. If empty, it is the address by
 	// which the worker reaches the master: loopback, unless that is elsewhere.
 	Host string

@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+)
+
+// A submission is a parsed spark-submit command line. It is parsed by hand
+// because everything after the application belongs to the application.
+type submission struct {
+	app  string
+	args []string
+
+	fromFlags      map[string]string // beats fromConf, whatever their order
+	fromConf       map[string]string
+	propertiesFile string
+	alsoDefaults   bool
+
+	verbose, help, version bool
+}
+
+type submitFlag struct {
+	name, short string
+	value       string // its placeholder in the help; empty for a switch
+	help        string
+
+	// A flag either sets a property or has a function.
+	property string
+	apply    func(s *submission, value string) error
+}
+
+var submitFlags = []submitFlag{
+	{name: "--master", value: "URL", property: "spark.master", help: "local, local[N], local[*] (the default) or spark://HOST:PORT"},
+	{name: "--name", value: "NAME", property: "spark.app.name", help: "the application's name"},
+	{name: "--conf", short: "-c", value: "KEY=VALUE", apply: (*submission).setConf, help: "any Spark property"},
+	{name: "--properties-file", value: "FILE", help: "read it in place of conf/spark-defaults.conf",
+		apply: func(s *submission, path string) error { s.propertiesFile = path; return nil }},
+	{name: "--load-spark-defaults", help: "read spark-defaults.conf too, beneath --properties-file",
+		apply: func(s *submission, _ string) error { s.alsoDefaults = true; return nil }},
+	{name: "--files", value: "A,B", property: "spark.files", help: "files to put in each executor's working folder"},
+	{name: "--driver-memory", value: "SIZE", property: "spark.driver.memory", help: "memory for the driver, such as 2g"},
+	{name: "--executor-memory", value: "SIZE", property: "spark.executor.memory", help: "memory for each executor (else its share of its worker's)"},
+	{name: "--executor-cores", value: "N", property: "spark.executor.cores", help: "cores for each executor (else all that its worker has free)"},
+	{name: "--total-executor-cores", value: "N", property: "spark.cores.max", help: "cores for the whole application (else all)"},
+	{name: "--deploy-mode", value: "client", property: deployModeKey, help: "the driver runs here; cluster is not supported yet"},
+	{name: "--verbose", short: "-v", help: "print the binary and its properties",
+		apply: func(s *submission, _ string) error { s.verbose = true; return nil }},
+	{name: "--version", help: "print Iskra's version",
+		apply: func(s *submission, _ string) error { s.version = true; return nil }},
+	{name: "--help", short: "-h", help: "print this",
+		apply: func(s *submission, _ string) error { s.help = true; return nil }},
+
+	// These have no help because they have no effect: they concern a JVM, or
+	// Spark also ignores them in client mode on a standalone cluster.
+	{name: "--driver-java-options", value: "OPTIONS", property: "spark.driver.extraJavaOptions"},
+	{name: "--driver-class-path", value: "PATH", property: "spark.driver.extraClassPath"},
+	{name: "--driver-library-path", value: "PATH", property: "spark.driver.extraLibraryPath"},
+	{name: "--driver-cores", value: "N", property: "spark.driver.cores"},
+	{name: "--num-executors", value: "N", property: "spark.executor.instances"},
+	{name: "--queue", value: "NAME", property: "spark.yarn.queue"},
+}
+
+// unsupportedFlags says what each needs.
+var unsupportedFlags = map[string]string{
+	"--class": "Java and Scala programs", "--jars": "Java and Scala programs", "--packages": "Java and Scala programs",
+	"--exclude-packages": "Java and Scala programs", "--repositories": "Java and Scala programs",
+	"--py-files":  "Python programs",
+	"--archives":  "unpacking archives on executors",
+	"--remote":    "Spark Connect",
+	"--supervise": "cluster deploy mode", "--kill": "cluster deploy mode", "--status": "cluster deploy mode",
+	"--proxy-user": "Hadoop security", "--principal": "Hadoop security", "--keytab": "Hadoop security",
+}
+
+func parseSubmission(args []string) (*submission, error) {
+	s := &submission{fromFlags: map[string]string{}, fromConf: map[string]string{}}
+	for len(args) > 0 && strings.HasPrefix(args[0], "-") {
+		name, value, hasValue := strings.Cut(args[0], "=")
+		args = args[1:]
+		flag, err := findSubmitFlag(name)
+		switch {
+		case err != nil:
+			return nil, err
+		case flag.value == "" && hasValue:
+			return nil, fmt.Errorf("%s takes no value", name)
+		case flag.value != "" && !hasValue:
+			if len(args) == 0 {
+				return nil, fmt.Errorf("%s needs a value: %s %s", name, name, flag.value)
+			}
+			value, args = args[0], args[1:]
+		}
+		if flag.property != "" {
+			s.fromFlags[flag.property] = value
+		} else if err := flag.apply(s, value); err != nil {
+			return nil, err
+		}
+	}
+	if len(args) > 0 {
+		s.app, s.args = args[0], args[1:]
+	}
+	if s.app == "" && !s.help && !s.version {
+		return nil, errors.New("no application was named; see iskra submit --help")
+	}
+	return s, nil
+}
+
+func findSubmitFlag(name string) (submitFlag, error) {
+	if i := slices.IndexFunc(submitFlags, func(f submitFlag) bool { return name == f.name || name == f.short }); i >= 0 {
+		return submitFlags[i], nil
+	}
+	if feature, ok := unsupportedFlags[name]; ok {
+		return submitFlag{}, fmt.Errorf("%s is not supported yet: it is for %s", name, feature)
+	}
+	return submitFlag{}, fmt.Errorf("unknown flag %s; the application's own flags go after its name; see iskra submit --help", name)
+}
+
+func (s *submission) setConf(setting string) error {
+	key, value, ok := strings.Cut(setting, "=")
+	if !ok || key == "" {
+		return fmt.Errorf("--conf %s: want KEY=VALUE", setting)
+	}
+	s.fromConf[key] = value
+	return nil
+}
+
+func writeSubmitHelp(out io.Writer) {
+	fmt.Fprint(out, `Run an application, with spark-submit's flags.
+APP is a Go package folder, an import path, a lone .go file or an executable.
+
+Usage:
+  iskra submit [FLAGS] APP [ARGS]
+
+Flags:
+`)
+	var inert []string
+	table := tabwriter.NewWriter(out, 0, 0, 3, ' ', 0)
+	for _, flag := range submitFlags {
+		names := strings.TrimSuffix(flag.name+", "+flag.short, ", ")
+		if flag.help == "" {
+			inert = append(inert, names)
+		} else {
+			fmt.Fprintf(table, "  %s %s\t%s\n", names, flag.value, flag.help)
+		}
+	}
+	table.Flush()
+	fmt.Fprintf(out, "\nAccepted, with no effect:\n  %s\n", strings.Join(inert, " "))
+}

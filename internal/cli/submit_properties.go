@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/iskra-engine/iskra/internal/conf"
+)
+
+const deployModeKey = "spark.submit.deployMode"
+
+// fallbackVariables are what spark-submit reads when a property is set nowhere else.
+var fallbackVariables = map[string]string{
+	"spark.master":          "MASTER",
+	deployModeKey:           "DEPLOY_MODE",
+	"spark.driver.memory":   "SPARK_DRIVER_MEMORY",
+	"spark.executor.memory": "SPARK_EXECUTOR_MEMORY",
+	"spark.executor.cores":  "SPARK_EXECUTOR_CORES",
+}
+
+// properties merges every source, and refuses what cannot be honoured.
+func (s *submission) properties(warnings io.Writer) (*conf.Conf, error) {
+	merged := map[string]string{}
+	for key, variable := range fallbackVariables {
+		if value := os.Getenv(variable); value != "" {
+			merged[key] = value
+		}
+	}
+	if s.propertiesFile == "" || s.alsoDefaults {
+		defaults, err := conf.Defaults()
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(merged, defaults.All())
+	}
+	if s.propertiesFile != "" {
+		file, err := conf.ReadFile(s.propertiesFile)
+		if err != nil {
+			return nil, fmt.Errorf("--properties-file: %w", err)
+		}
+		maps.Copy(merged, file.All())
+	}
+	maps.Copy(merged, s.fromConf)
+	maps.Copy(merged, s.fromFlags)
+
+	c := conf.New()
+	for _, key := range slices.Sorted(maps.Keys(merged)) {
+		if strings.HasPrefix(key, "spark.") {
+			c.Set(key, merged[key])
+		} else {
+			fmt.Fprintf(warnings, "iskra submit: ignoring %s: as in Spark, a property's name must start with spark.\n", key)
+		}
+	}
+	if err := checkSupported(c); err != nil {
+		return nil, err
+	}
+	if files, ok := c.Get("spark.files"); ok {
+		paths, err := resolveFiles(splitList(files))
+		if err != nil {
+			return nil, fmt.Errorf("--files or spark.files: %w", err)
+		}
+		c.Set("spark.files", strings.Join(paths, ","))
+	}
+	return c, nil
+}
+
+var unsupportedManagers = map[string]string{"yarn": "YARN", "k8s:": "Kubernetes", "mesos:": "Mesos"}
+
+// checkSupported leaves the checking of values to the application, whose code may replace them.
+func checkSupported(c *conf.Conf) error {
+	r := c.Reader()
+	master := r.String("spark.master", "")
+	for prefix, manager := range unsupportedManagers {
+		if strings.HasPrefix(master, prefix) {
+			return fmt.Errorf("master %s: %s is not supported yet; use local[*] or spark://HOST:PORT", master, manager)
+		}
+	}
+	switch mode := r.String(deployModeKey, "client"); mode {
+	case "client":
+	case "cluster":
+		return fmt.Errorf("--deploy-mode cluster (%s) is not supported yet; use client", deployModeKey)
+	default:
+		return fmt.Errorf("--deploy-mode (%s) is %q: want client", deployModeKey, mode)
+	}
+	for _, key := range []string{"spark.archives", "spark.remote"} {
+		if r.String(key, "") != "" {
+			return fmt.Errorf("%s is not supported yet", key)
+		}
+	}
+	return nil
+}
+
+// resolveFiles turns paths, globs and file: URLs into the absolute paths of existing files.
+func resolveFiles(entries []string) (paths []string, err error) {
+	for _, entry := range entries {
+		pattern, matches := entry, []string{entry}
+		if _, err := os.Stat(entry); err != nil {
+			if u, err := url.Parse(entry); err == nil && u.Fragment != "" {
+				return nil, fmt.Errorf("%s: renaming with # is not supported yet", entry)
+			} else if err == nil && u.Scheme == "file" {
+				pattern = u.Path
+			} else if err == nil && u.Scheme != "" {
+				return nil, fmt.Errorf("%s: %s: URLs are not supported yet; give a local path", entry, u.Scheme)
+			}
+			if matches, _ = filepath.Glob(pattern); matches == nil {
+				return nil, fmt.Errorf("%s: no such file", entry)
+			}
+		}
+		for _, match := range matches {
+			if match, err = filepath.Abs(match); err != nil {
+				return nil, err
+			}
+			paths = append(paths, match)
+		}
+	}
+	return paths, nil
+}
+
+func splitList(commaSeparated string) (items []string) {
+	for item := range strings.SplitSeq(commaSeparated, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
