@@ -25,8 +25,9 @@
 //   - All map outputs, cached blocks, gathered results and running tasks agree
 //     on the rows of every map partition. A recomputation that breaks this is
 //     seen by its fingerprint, and all that derives from the shuffle is discarded.
-//   - Every retry is charged to a limit, or is owed to the loss of an executor
-//     for which the application is not to blame, or can happen only once.
+//   - No failure can repeat for ever. Each is charged to a task or a stage,
+//     unless it can happen only once, or it follows from the loss of an
+//     executor for which the application is not to blame.
 //
 // # Where to start
 //

@@ -108,6 +108,6 @@ func (s *Scheduler) failJobs(st *stage, errorFor func(jobName string) error) {
 // abortStage fails the jobs of st for a problem with the stage as a whole.
 func (s *Scheduler) abortStage(st *stage, problem string, failure *job.Failure) {
 	s.failJobs(st, func(name string) error {
-		return &StageError{Job: name, Stage: st.history.id, StageName: st.name, Problem: problem, Failure: failure}
+		return &StageError{Job: name, Stage: s.stageID(st), StageName: st.name, Problem: problem, Failure: failure}
 	})
 }

@@ -112,10 +112,10 @@ func (v *vertex) release() {
 	}
 }
 
-// reach returns every vertex that edges lead to from v, by serial.
-func (v *vertex) reach(edges func(*vertex) map[int64]*vertex) map[int64]*vertex {
+// reach returns every vertex that edges lead to from the given ones, by serial.
+func reach(from []*vertex, edges func(*vertex) map[int64]*vertex) map[int64]*vertex {
 	reached := map[int64]*vertex{}
-	for queue := []*vertex{v}; len(queue) > 0; queue = queue[1:] {
+	for queue := slices.Clip(from); len(queue) > 0; queue = queue[1:] {
 		for serial, next := range edges(queue[0]) {
 			if reached[serial] == nil {
 				reached[serial] = next
@@ -126,13 +126,13 @@ func (v *vertex) reach(edges func(*vertex) map[int64]*vertex) map[int64]*vertex 
 	return reached
 }
 
-func (v *vertex) descendants() []*vertex {
-	return inKeyOrder(v.reach(func(v *vertex) map[int64]*vertex { return v.children }))
+func descendants(of ...*vertex) []*vertex {
+	return inKeyOrder(reach(of, func(v *vertex) map[int64]*vertex { return v.children }))
 }
 
 func (v *vertex) rollbacksUpstream() int {
 	total := 0
-	for _, ancestor := range v.reach(func(v *vertex) map[int64]*vertex { return v.parents }) {
+	for _, ancestor := range reach([]*vertex{v}, func(v *vertex) map[int64]*vertex { return v.parents }) {
 		total += ancestor.rollbacks
 	}
 	return total

@@ -65,8 +65,9 @@ type propertyReader struct {
 }
 
 func (r *propertyReader) count(key string, n *int) {
-	*n = r.Int(key, *n)
-	r.require(*n >= 1, key, *n, "at least 1")
+	value := r.Int(key, *n)
+	r.require(value >= 1, key, value, "at least 1")
+	*n = max(value, 1)
 }
 
 // wait takes a negative time, which is Spark's way to turn a wait off, as zero.

@@ -31,7 +31,8 @@ func (s *Scheduler) fetchFailed(t *task, missing job.Missing, failure *job.Failu
 		st.exposed[missing.Shuffle] = true
 	}
 
-	reason := fmt.Sprintf("partition %d could not read shuffle %d on executor %d", t.partition, missing.Shuffle, t.executor.id)
+	reason := fmt.Sprintf("partition %d, on executor %d, could not read output %d of shuffle %d",
+		t.partition, t.executor.id, missing.Partition, missing.Shuffle)
 	if st.set == set {
 		free := hidden || set.outdated()
 		s.abandonAttempt(st, reason)
@@ -43,17 +44,27 @@ func (s *Scheduler) fetchFailed(t *task, missing job.Missing, failure *job.Failu
 			s.chargeStage(st, silent, reason, failure)
 		}
 	}
-	if sh := s.shuffles[missing.Shuffle]; sh != nil && asListed && !hidden && sh.outputs[missing.Partition] == missing.Output {
-		if missing.Unreachable {
-			s.cluster.executors[missing.Output.Executor].doubtedUpTo = s.lastTask
-			s.dropOutputsOn(missing.Output.Executor)
-		} else {
-			s.dropOutput(sh, missing.Partition)
-		}
-		s.supersedeOutdated("some of its input was lost")
-	} else if hidden && !st.ended {
+	if hidden {
 		s.review(st)
+	} else if asListed {
+		s.discredit(missing)
 	}
+}
+
+// discredit drops an output that could not be read, unless it has already been
+// dropped or replaced.
+func (s *Scheduler) discredit(missing job.Missing) {
+	sh := s.shuffles[missing.Shuffle]
+	if sh == nil || sh.outputs[missing.Partition] != missing.Output {
+		return
+	}
+	if missing.Unreachable {
+		s.cluster.executors[missing.Output.Executor].doubtedUpTo = s.lastTask
+		s.dropOutputsOn(missing.Output.Executor)
+	} else {
+		s.dropOutput(sh, missing.Partition)
+	}
+	s.supersedeOutdated("some of its input was lost")
 }
 
 // abandonAttempt closes the open task set and has another follow after a delay.
@@ -75,20 +86,18 @@ func (s *Scheduler) chargeStage(st *stage, silent job.ExecutorID, reason string,
 }
 
 // supersedeOutdated follows a loss of outputs or blocks. It replaces the task
-// sets whose snapshots name them, and returns their stages. It also has waiting
-// stages look again, since a parent that they saw finish may be unfinished.
-func (s *Scheduler) supersedeOutdated(reason string) (superseded []*stage) {
+// sets whose snapshots name them. It also has waiting stages look again, since a
+// parent that they saw finish may now be unfinished.
+func (s *Scheduler) supersedeOutdated(reason string) {
 	for _, st := range inKeyOrder(s.stages) {
 		// A launched barrier set has no task left to protect from the snapshot.
 		if set := st.set; set != nil && set.outdated() && !(set.spec.Barrier && set.running > 0) {
 			s.closeSet(st, reason)
-			superseded = append(superseded, st)
 		}
 		if st.set == nil {
 			s.review(st)
 		}
 	}
-	return superseded
 }
 
 func (s *Scheduler) loseExecutor(lost ExecutorLost) {
@@ -111,23 +120,24 @@ func (s *Scheduler) loseExecutor(lost ExecutorLost) {
 	}
 
 	s.forgetBlocksOn(e.id)
-	setBack := s.dropOutputsOn(e.id)
-	for _, st := range s.supersedeOutdated(reason) {
-		if !slices.Contains(setBack, st) {
-			setBack = append(setBack, st)
-		}
-	}
-	if !unexplained {
-		for _, st := range s.stages {
-			st.setbacks = slices.DeleteFunc(st.setbacks, func(id job.ExecutorID) bool { return id == e.id })
-		}
+	damaged := s.dropOutputsOn(e.id)
+	s.supersedeOutdated(reason)
+	if unexplained {
+		s.chargeJobsReading(damaged, failure)
 		return
 	}
-	// The application crashed an executor between tasks. Unless something pays
-	// for that, it could go on destroying its own outputs for ever.
-	for _, st := range setBack {
-		if !st.ended {
-			s.chargeStage(st, 0, "an executor crashed", failure)
+	for _, st := range s.stages {
+		st.setbacks = slices.DeleteFunc(st.setbacks, func(id job.ExecutorID) bool { return id == e.id })
+	}
+}
+
+// chargeJobsReading follows a crash that no running task can answer for. Unless
+// something pays for it, a job could go on destroying its own outputs for ever.
+// Result stages pay, since only they last as long as their jobs.
+func (s *Scheduler) chargeJobsReading(damaged []*vertex, failure *job.Failure) {
+	for _, v := range descendants(damaged...) {
+		if v.stage != nil && v.stage.job != nil {
+			s.chargeStage(v.stage, 0, "an executor crashed between tasks", failure)
 		}
 	}
 }

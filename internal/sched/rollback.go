@@ -12,8 +12,7 @@ import (
 // It does so at once and whether or not a job wants those things now, because
 // afterwards nothing could tell the old rows from the new. The shuffle's own
 // outputs stay: with the new partition they are the version everyone will read.
-func (s *Scheduler) rollBack(sh *shuffle, partition int) {
-	name := sh.stage.name
+func (s *Scheduler) rollBack(sh *shuffle, name string, partition int) {
 	s.rollbacks++
 	sh.lineage.rollbacks++
 	sh.forgetReaders()
@@ -22,7 +21,7 @@ func (s *Scheduler) rollBack(sh *shuffle, partition int) {
 	})
 
 	reason := fmt.Sprintf("shuffle %d was rolled back", sh.id)
-	for _, v := range sh.lineage.descendants() {
+	for _, v := range descendants(sh.lineage) {
 		if st := v.stage; st != nil {
 			if j := st.job; j != nil && j.irrevocable {
 				s.endJob(j, &RollbackError{Job: j.spec.Name, Shuffle: sh.id, ShuffleName: name, Partition: partition})

@@ -62,16 +62,16 @@ func (sh *shuffle) forgetReaders() {
 	sh.shared = nil
 }
 
-func (s *Scheduler) keepOutput(sh *shuffle, t *task, fingerprint uint64) {
+// keep records a task's output, and reports whether it differs from an earlier
+// one that may have been read.
+func (sh *shuffle) keep(t *task, fingerprint uint64) (changed bool) {
 	p := t.partition
-	changed := sh.read[p] && sh.fingerprints[p] != fingerprint
+	changed = sh.read[p] && sh.fingerprints[p] != fingerprint
 	sh.outputs[p] = job.MapOutput{Executor: t.executor.id, Task: t.id}
 	sh.fingerprints[p] = fingerprint
 	sh.missing--
 	sh.shared = nil
-	if changed {
-		s.rollBack(sh, p)
-	}
+	return changed
 }
 
 // dropOutput forgets one output, if it exists. The caller sees to the task
@@ -98,9 +98,9 @@ func (s *Scheduler) dropAllOutputs(sh *shuffle) {
 	}
 }
 
-// dropOutputsOn forgets every output on an executor, and returns the unfinished
-// stages that had made some of them.
-func (s *Scheduler) dropOutputsOn(id job.ExecutorID) (setBack []*stage) {
+// dropOutputsOn forgets every output on an executor, and returns the shuffles
+// that had some there.
+func (s *Scheduler) dropOutputsOn(id job.ExecutorID) (damaged []*vertex) {
 	for _, sh := range inKeyOrder(s.shuffles) {
 		before := sh.losses
 		for p, out := range sh.outputs {
@@ -108,11 +108,11 @@ func (s *Scheduler) dropOutputsOn(id job.ExecutorID) (setBack []*stage) {
 				s.dropOutput(sh, p)
 			}
 		}
-		if sh.stage != nil && sh.losses > before {
-			setBack = append(setBack, sh.stage)
+		if sh.losses > before {
+			damaged = append(damaged, sh.lineage)
 		}
 	}
-	return setBack
+	return damaged
 }
 
 func (s *Scheduler) releaseShuffle(id job.ShuffleID) {

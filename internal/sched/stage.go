@@ -46,7 +46,7 @@ type stage struct {
 
 // stageHistory keeps numbering consistent when a map stage has to run again.
 type stageHistory struct {
-	id       job.StageID // given at the first attempt, so that parents come first
+	id       job.StageID // zero until stageID gives one
 	attempts int
 	launches []int32 // by task index
 }
@@ -57,6 +57,15 @@ type part struct {
 	committer job.TaskID
 	failures  int32
 	done      bool
+}
+
+// stageID numbers a stage as late as possible, so that parents come first.
+func (s *Scheduler) stageID(st *stage) job.StageID {
+	if st.history.id == 0 {
+		s.lastStage++
+		st.history.id = s.lastStage
+	}
+	return st.history.id
 }
 
 // partition maps a task index to a partition of the stage's node.

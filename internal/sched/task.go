@@ -158,13 +158,17 @@ func (s *Scheduler) accept(t *task, r *job.Report) {
 	if s.config.Speculation {
 		st.runTimes = append(st.runTimes, r.Metrics.RunTime)
 	}
-	if st.output != nil {
-		s.keepOutput(st.output, t, r.Fingerprint)
+	sh, changed := st.output, false
+	if sh != nil {
+		changed = sh.keep(t, r.Fingerprint)
 	} else {
 		s.keepResult(st.job, t.index, r.Result)
 	}
 	if !st.ended && st.missing == 0 {
 		s.completeStage(st)
+	}
+	if changed {
+		s.rollBack(sh, st.name, t.partition)
 	}
 }
 

@@ -41,10 +41,6 @@ func (set *taskSet) outdated() bool {
 func (set *taskSet) open() bool { return set.stage.set == set }
 
 func (s *Scheduler) openSet(st *stage, view *surveyor) {
-	if st.history.id == 0 {
-		s.lastStage++
-		st.history.id = s.lastStage
-	}
 	barrier := view.barrier()
 	if barrier && !s.prepareBarrier(st) {
 		return
@@ -52,7 +48,7 @@ func (s *Scheduler) openSet(st *stage, view *surveyor) {
 	owner := st.liveOwner()
 	s.lastSet++
 	set := &taskSet{stage: st, pool: s.pools.join(owner.spec.Pool), spec: &job.TaskSet{
-		ID: s.lastSet, Job: owner.id, Stage: st.history.id, Attempt: st.history.attempts,
+		ID: s.lastSet, Job: owner.id, Stage: s.stageID(st), Attempt: st.history.attempts,
 		Partitions: st.node.Partitions, Barrier: barrier, Work: st.work, Setup: owner.spec.Setup,
 	}}
 	if st.output != nil {
