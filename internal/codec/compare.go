@@ -13,6 +13,8 @@ func (k *keyPlan) equal(a, b unsafe.Pointer) bool {
 	switch k.shape {
 	case shapeWord:
 		return *(*uint64)(a) == *(*uint64)(b)
+	case shapeHalfWord:
+		return *(*uint32)(a) == *(*uint32)(b)
 	case shapeString:
 		return *(*string)(a) == *(*string)(b)
 	case shapeMemory:
@@ -31,6 +33,11 @@ func (k *keyPlan) match(rows run, rowSize uintptr, entries run, entrySize uintpt
 		for i, id := range ids {
 			misses[n] = int32(i)
 			n += count(id < 0 || *(*uint64)(rows.index(i, rowSize)) != *(*uint64)(entries.entry(id, entrySize)))
+		}
+	case shapeHalfWord:
+		for i, id := range ids {
+			misses[n] = int32(i)
+			n += count(id < 0 || *(*uint32)(rows.index(i, rowSize)) != *(*uint32)(entries.entry(id, entrySize)))
 		}
 	case shapeString:
 		for i, id := range ids {

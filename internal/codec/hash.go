@@ -59,6 +59,10 @@ func (p *plan) hashRows(rows run, stride uintptr, out []uint64) {
 			for i, h := range out {
 				out[i] = mix(h, *(*uint64)(field.index(i, stride)))
 			}
+		case o.kind == opInt && o.size == 4:
+			for i, h := range out {
+				out[i] = mix(h, uint64(*(*int32)(field.index(i, stride))))
+			}
 		case o.kind.isNumber():
 			for i, h := range out {
 				out[i] = mix(h, o.word(field.index(i, stride)))

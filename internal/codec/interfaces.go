@@ -134,7 +134,8 @@ func (o *op) tableFor(p *plan) unsafe.Pointer {
 }
 
 // An error such as io.EOF is recognised by its address, so one that the linker
-// laid out arrives as itself. Any other arrives as a copy.
+// laid out arrives as itself. Any other arrives as a copy, as all do in a build
+// without inlining.
 const (
 	sentinelNil = iota
 	sentinelStatic

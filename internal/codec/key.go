@@ -28,9 +28,10 @@ type keyPlan struct {
 type keyShape uint8
 
 const (
-	shapeGeneral keyShape = iota
-	shapeWord             // eight aligned bytes, equal when the keys are
-	shapeMemory           // any other bytes that are equal when the keys are
+	shapeGeneral  keyShape = iota
+	shapeWord              // eight aligned bytes, equal when the keys are
+	shapeHalfWord          // four such bytes
+	shapeMemory            // any other bytes that are equal when the keys are
 	shapeString
 )
 
@@ -62,6 +63,8 @@ func shapeOf(p *plan) keyShape {
 		return shapeGeneral
 	case p.size == 8 && p.typ.Align() >= 4:
 		return shapeWord
+	case p.size == 4 && p.typ.Align() == 4:
+		return shapeHalfWord
 	}
 	return shapeMemory
 }

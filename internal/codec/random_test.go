@@ -131,6 +131,7 @@ type tree struct {
 	children    []tree
 }
 
+//lint:ignore U1000 the generator fills the fields by reflection
 type everything struct {
 	flag     bool
 	padded   padded

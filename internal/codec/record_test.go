@@ -247,9 +247,8 @@ func TestSchema(t *testing.T) {
 
 func TestNestedCountsCannotMultiply(t *testing.T) {
 	type bulky struct {
-		children []bulky
-		_        [3]byte
-		payload  [1000]byte
+		Children []bulky
+		Payload  [1000]byte
 	}
 	// Every level claims a hundred children, which alone the frame could hold.
 	frame := must(encode(bulky{}))[:headerSize]

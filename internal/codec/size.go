@@ -169,36 +169,38 @@ func (s *survey) entries(o *op, at unsafe.Pointer) int64 {
 }
 
 func (p *plan) detach(rows run) {
+	if rows.n == 0 {
+		return
+	}
 	var length int
-	p.stringColumns(rows, func(c column) {
-		for at := range c.all() {
-			length += len(*(*string)(at))
+	p.visitStrings(rows, func(strings run, stride uintptr) {
+		for i := range strings.n {
+			length += len(*(*string)(strings.index(i, stride)))
 		}
 	})
 	home := make([]byte, length)
-	p.stringColumns(rows, func(c column) { home = moveStrings(c, home) })
+	p.visitStrings(rows, func(strings run, stride uintptr) { home = moveStrings(strings, stride, home) })
 }
 
-// stringColumns visits the strings held directly in values.
-func (p *plan) stringColumns(values run, visit func(column)) {
-	for i := range p.ops {
-		o := &p.ops[i]
-		c := column{[]run{values}, values.n, p.size, o.offset}
-		if o.kind == opString {
-			visit(c)
+// visitStrings visits each column of the strings held directly in values.
+func (p *plan) visitStrings(values run, visit func(strings run, stride uintptr)) {
+	for j := range p.ops {
+		o := &p.ops[j]
+		if field := values.field(o.offset); o.kind == opString {
+			visit(field, p.size)
 		} else if o.kind == opArray && !o.elem.pointerFree() {
-			for at := range c.all() {
-				o.elem.stringColumns(o.elements(at), visit)
+			for i := range field.n {
+				o.elem.visitStrings(o.elements(field.index(i, p.size)), visit)
 			}
 		}
 	}
 }
 
 // moveStrings copies strings to the start of home, and returns the rest of it.
-func moveStrings(c column, home []byte) []byte {
+func moveStrings(strings run, stride uintptr, home []byte) []byte {
 	next := 0
-	for at := range c.all() {
-		s := (*string)(at)
+	for i := range strings.n {
+		s := (*string)(strings.index(i, stride))
 		if n := copy(home[next:], *s); n > 0 {
 			*s = unsafe.String(&home[next], n)
 			next += n
