@@ -28,7 +28,7 @@ import (
 //	unreadable tN NODE PARTITION [unreachable]           a fetch failure
 //	commit tN
 //	stored|evicted eN NODE PARTITION [version=0]
-//	unpersist NODE
+//	persist|unpersist NODE
 //	wait DURATION
 //
 // A node's name also names its cache and the shuffle of its rows. A task's
@@ -143,6 +143,8 @@ func (sc *script) run(c command) {
 		} else {
 			sc.send(BlockDropped(stored))
 		}
+	case "persist":
+		sc.send(CacheAdded{job.CacheID(sc.idOf(c.words[0]))})
 	case "unpersist":
 		sc.send(CacheReleased{job.CacheID(sc.idOf(c.words[0]))})
 	case "wait":
