@@ -63,7 +63,9 @@ func (e *editor) forwarderFor(s *site) (f forwarder, ok bool) {
 func (e *editor) wrapNamedFunc(s *site) {
 	node := s.Node()
 	instantiates := s.fn.Origin().Signature().TypeParams().Len() > 0
-	if s.generic && (instantiates || e.selector(s) != nil) {
+	isMethod := e.selector(s) != nil
+	// Elsewhere the compiler makes a plain function of it.
+	if s.generic && (instantiates || isMethod) || instantiates && isMethod {
 		if f, ok := e.forwarderFor(s); ok {
 			e.insert(node.Pos(), "func() %s { %s := %s.Record(%[3]s.Nil{}); %s", f.signature, forwardEnv, e.closure(), f.open)
 			e.insert(node.End(), "%s", f.close)
