@@ -109,6 +109,7 @@ func main() {
 	wantOutput(t, binaries[0], file+" A1")
 }
 
+// The import is one that Iskra requires too, so that the test needs no network.
 func TestLoneFileImportsAnotherModule(t *testing.T) {
 	dir := writeTree(t, map[string]string{"main.go": `package main
 import ("os"; "golang.org/x/mod/semver")

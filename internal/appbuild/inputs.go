@@ -55,6 +55,9 @@ func inputsOf(t *target, listed []*listedPackage, c cache) inputs {
 			if p.Module != nil && !vendored {
 				addModule(p.Module.Dir)
 			}
+			if p.ImportPath == iskraModule+"/internal/ship/manifest" { // only rewritten code imports closure
+				in.Packages = append(in.Packages, filepath.Join(p.Dir, "../../../closure"))
+			}
 		}
 		for _, pattern := range p.EmbedPatterns {
 			in.Embeds = append(in.Embeds, embedPattern{p.Dir, strings.TrimPrefix(pattern, "all:")})

@@ -154,8 +154,8 @@ func (p *program) linkNode(c cursor) {
 			from.uses = addUse(from.uses, use{v, p.access(qualified(c)), n.Pos()})
 		} else if s := p.siteAt(c); s != nil {
 			p.linkFunc(from, s.fn, p.runsOnce(s.cursor))
-			if p.sites[s.Node()] != nil {
-				p.linkFunc(p.unitOf[s.Node()], s.fn, true)
+			if own := p.unitOf[s.Node()]; own != nil {
+				p.linkFunc(own, s.fn, p.runsOnce(s.cursor))
 			}
 		}
 	}

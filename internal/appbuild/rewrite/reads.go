@@ -58,7 +58,10 @@ func (r *readProof) expression(c cursor) bool {
 				continue
 			}
 		case edge.UnaryExpr_X:
-			if parent.(*ast.UnaryExpr).Op == token.AND {
+			if address := parent.(*ast.UnaryExpr); address.Op == token.AND {
+				if isInert(r.Info.TypeOf(address)) { // as in flag.TextVar(&re), which is how it gets its value
+					return false
+				}
 				continue
 			}
 		case edge.SelectorExpr_X:
@@ -66,7 +69,7 @@ func (r *readProof) expression(c cursor) bool {
 			if sel.Kind() == types.FieldVal {
 				continue
 			}
-			return isPointer(sel.Recv()) && isInert(sel.Recv()) || r.receiver(sel.Obj().(*types.Func))
+			return r.method(sel)
 		}
 		if isAssigned(c) {
 			return false
@@ -133,16 +136,25 @@ func (r *readProof) local(v *types.Var) bool {
 	return true
 }
 
-func (r *readProof) receiver(method *types.Func) bool {
-	method = method.Origin()
+// method follows a value into a method that it is the receiver of.
+func (r *readProof) method(sel *types.Selection) bool {
+	method := sel.Obj().(*types.Func).Origin()
 	recv := method.Signature().Recv()
+	if isPointer(sel.Recv()) && isInert(sel.Recv()) {
+		return true
+	}
 	if _, ok := r.funcs[method]; ok {
 		return r.local(recv)
 	}
-	name := typeName(recv.Type())
-	return isInert(recv.Type()) || name == "sync.Mutex" || name == "sync.RWMutex" ||
-		strings.HasPrefix(name, "sync/atomic.") && name != "sync/atomic.Pointer" && name != "sync/atomic.Value" &&
-			method.Name() == "Load"
+	switch name := typeName(recv.Type()); name {
+	case "sync.Mutex", "sync.RWMutex":
+		return true
+	case "sync/atomic.Pointer", "sync/atomic.Value": // what they load may be changed
+		return false
+	default:
+		return strings.HasPrefix(name, "sync/atomic.") && !isAtomicWrite(method) ||
+			isInert(recv.Type()) && (!isPointer(recv.Type()) || passesPointer(sel))
+	}
 }
 
 func (r *readProof) argument(call *ast.CallExpr, index int, t types.Type) bool {

@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"fmt"
-	"go/ast"
 	"go/types"
 	"slices"
 	"strings"
@@ -99,18 +98,20 @@ func (e *editor) describeUses(uses []manifest.Use) string {
 // capturesOf describes the environment of a site.
 func (p *program) capturesOf(s *site) []manifest.Use {
 	if s.kind == methodValue {
+		sel := p.selector(s)
 		access := manifest.MayChange
-		if p.prove(func(r *readProof) bool { return r.receiver(s.fn) }) {
+		if isAtomicWrite(s.fn) {
+			access = manifest.Assigns
+		} else if p.prove(func(r *readProof) bool { return r.method(p.Info.Selections[sel]) }) {
 			access = manifest.Reads
 		}
-		receiver := p.selector(s).X
-		return []manifest.Use{{Name: types.ExprString(receiver), Access: access, Pos: p.position(receiver.Pos())}}
+		return []manifest.Use{{Name: types.ExprString(sel.X), Access: access, Pos: p.position(sel.Pos())}}
 	}
 	var captures []manifest.Use
 	for _, v := range s.captures {
 		var uses []use
 		for _, c := range p.mentions[v] {
-			if pos := c.Node().(ast.Expr).Pos(); within(pos, s.Node()) {
+			if pos := c.Node().Pos(); within(pos, s.Node()) {
 				uses = addUse(uses, use{v, p.access(c), pos})
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"log"
 	"log/slog"
+	"regexp"
 	"sort"
 	"sync"
 
@@ -16,8 +17,9 @@ import (
 
 // Each case reads variables of its own, which an earlier case cannot have shipped.
 var (
-	limit = flag.Int("limit", 0, "")
-	scale int
+	limit   = flag.Int("limit", 0, "")
+	scale   int
+	pattern regexp.Regexp
 
 	config struct {
 		name  string
@@ -48,7 +50,10 @@ var (
 	events = make(chan int, 1)
 )
 
-func init() { flag.IntVar(&scale, "scale", 0, "") }
+func init() {
+	flag.IntVar(&scale, "scale", 0, "")
+	flag.TextVar(&pattern, "pattern", regexp.MustCompile("1"), "")
+}
 
 func setGlobals() {
 	config.name, config.ports = "driver", []int{80}
@@ -90,7 +95,9 @@ func (s signed) Swap(i, j int)      { s[i], s[j] = s[j], s[i] }
 func (s signed) Less(i, j int) bool { return s[i]*viaSort < s[j]*viaSort }
 
 var globalCases = []testCase{
-	{"flags", func() task { return func(n int) string { return fmt.Sprint(n*scale + *limit) } }},
+	{"flags", func() task {
+		return func(n int) string { return fmt.Sprint(n*scale+*limit, pattern.MatchString(fmt.Sprint(n))) }
+	}},
 	{"configuration", func() task { return func(int) string { return fmt.Sprint(config) } }},
 	{"another package's variables", func() task { return func(n int) string { return lib.Label(n) + lib.Table[n] } }},
 	{"func variable", func() task { return func(n int) string { return fmt.Sprint(score(n)) } }},

@@ -68,7 +68,7 @@ func cases() []testCase {
 }
 
 func configure() {
-	flag.CommandLine.Parse([]string{"-limit", "7", "-scale", "3", "-prefix", "driver"})
+	flag.CommandLine.Parse([]string{"-limit", "7", "-scale", "3", "-prefix", "driver", "-pattern", "5"})
 	setGlobals()
 }
 

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"unsafe"
+
+	"github.com/iskra-engine/iskra/internal/appbuild/testdata/closures/lib"
 )
 
 // A "want" comment gives text that the refusal must hold. HERE is its own line.
@@ -41,6 +43,9 @@ var (
 func record(n int) { total += n } // want assigns to the package-level variable total at HERE; the driver and other tasks would not see the change, so use an accumulator
 
 func discard(...any) string { return "" }
+
+func toInt64(n int) int64     { return int64(n) }
+func toString(n int64) string { return fmt.Sprint(n) }
 
 func refusals() []testCase {
 	file := must(os.Open(must(os.Executable())))
@@ -106,6 +111,7 @@ func refusals() []testCase {
 		{"copy", func() task { return func(int) string { copy(xs[1:], []int{1}); return "" } }},                    // want variable xs at HERE
 		{"atomic function", func() task { return func(int) string { return discard(atomic.AddInt64(&word, 1)) } }}, // want variable word at HERE
 		{"atomic method", func() task { return func(int) string { return discard(counter.Add(1)) } }},              // want variable counter at HERE
+		{"atomic method value", func() task { return lib.Compose(lib.Compose(toInt64, counter.Add), toString) }},   // want assigns to the captured variable counter at HERE
 		{"deferred", func() task { return func(int) string { defer func() { n++ }(); return "" } }},                // want variable n at HERE
 		{"global through a call", func() task { return func(k int) string { record(k); return "" } }},
 		{"global element", func() task { return func(k int) string { histogram[k]++; return "" } }}, // want variable histogram at HERE
