@@ -34,9 +34,12 @@ func findGo(o Options) (*goTool, error) {
 			"or submit a binary that `iskra build` made elsewhere", toolchain)
 	}
 	return &goTool{
-		path:     path,
-		env:      buildEnvironment(o),
-		flags:    []string{"-buildvcs=false"}, // or every commit would make the binary stale
+		path: path,
+		env:  buildEnvironment(o),
+		flags: []string{
+			"-buildvcs=false", // or every commit would make the binary stale
+			"-cover=false",    // coverage compiles the original files, not the overlay
+		},
 		progress: o.Stderr,
 	}, nil
 }

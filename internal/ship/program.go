@@ -1,7 +1,10 @@
 package ship
 
 import (
+	"context"
 	"fmt"
+	"io"
+	"io/fs"
 	"reflect"
 	"slices"
 	"sync"
@@ -41,6 +44,8 @@ var formattingMethods = []string{
 
 var program = sync.OnceValue(func() *index {
 	x := &index{unitIDs: map[string]*unit{}, methods: map[string][]*unit{}, globalIDs: map[string]int{}}
+	// The codec knows these by their addresses only if the compiler optimised them.
+	x.sentinels = []error{io.EOF, io.ErrUnexpectedEOF, context.Canceled, fs.ErrNotExist, fs.ErrExist, fs.ErrPermission}
 	for _, pkg := range manifest.Packages() {
 		for _, u := range pkg.Units {
 			x.addUnit(u)
@@ -115,7 +120,7 @@ func (x *index) reach(from *unit, sure bool) (GlobalSet, error) {
 	return newGlobalSet(flags), nil
 }
 
-// sentinel returns the number of the application's error variable that err is, or -1.
+// sentinel returns the number of the error variable that err is, or -1.
 func (x *index) sentinel(err error) int {
 	if err == nil || reflect.TypeOf(err).Kind() != reflect.Pointer {
 		return -1

@@ -12,7 +12,7 @@ import (
 //
 //	func       0 nil | 1 offset of funcval | 2 unit, code, dictionary, type of env | 3+n as the nth postponed
 //	pointer    0 nil | 1 a new one | 2 n, the nth common value | 3+n as the nth postponed
-//	error      0 then the value as an any | 1+n the application's nth sentinel
+//	error      0 then the value as an any | 1+n the nth of index.sentinels
 //	*os.File   an index into standardStreams
 //	capture    0 then the value | 1+n the nth common value
 //

@@ -59,10 +59,7 @@ func (w *writer) write(v reflect.Value) error {
 		}
 	case t == errorType:
 		err, _ := v.Interface().(error)
-		number := -1
-		if Instrumented() {
-			number = program().sentinel(err)
-		}
+		number := program().sentinel(err)
 		if w.Uint(uint64(1 + number)); number < 0 {
 			boxed := any(err)
 			return w.Value(reflect.ValueOf(&boxed).Elem())
