@@ -41,8 +41,7 @@ type app struct {
 	failuresOn  map[string]int
 	lastFailure string
 
-	waitingSince time.Time // zero while it has an executor
-	toldReason   string
+	wait wait // zero while it has an executor
 
 	ended      time.Time
 	coresAtEnd int

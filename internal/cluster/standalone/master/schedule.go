@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
 )
@@ -19,7 +18,7 @@ func (s *state) schedule() {
 	for _, a := range slices.Clone(s.apps) { // failApp changes s.apps
 		s.supply(a)
 		if s.coresHeld(a) > 0 {
-			a.state, a.waitingSince, a.toldReason = appRunning, time.Time{}, ""
+			a.state, a.wait = appRunning, wait{}
 		} else if a.failures >= maxStartFailures {
 			s.failApp(a, fmt.Sprintf("%d executors in a row failed to start; the last one: %s", a.failures, a.lastFailure))
 		} else if err := s.checkPlatform(a.Platform); err != nil && !s.now.Before(a.claimsExpire) {

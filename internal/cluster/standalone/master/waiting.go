@@ -9,19 +9,24 @@ import (
 	"github.com/iskra-engine/iskra/internal/conf"
 )
 
-// quietWait is how long an application waits before it is told why, so that a
-// hand-over from the previous one passes in silence.
+// quietWait is how long a reason to wait must hold before it is told, so that a
+// hand-over between applications passes in silence.
 const quietWait = time.Second
 
+// A wait is why an application has no executor.
+type wait struct {
+	reason string
+	since  time.Time
+	told   string // the last reason that its driver heard
+}
+
 func (s *state) explainWait(a *app) {
-	if a.waitingSince.IsZero() {
-		a.waitingSince = s.now
+	reason := s.waitReason(a)
+	if reason != a.wait.reason {
+		a.wait.reason, a.wait.since = reason, s.now
 	}
-	if s.now.Sub(a.waitingSince) < quietWait {
-		return
-	}
-	if reason := s.waitReason(a); reason != a.toldReason {
-		a.toldReason = reason
+	if reason != a.wait.told && s.now.Sub(a.wait.since) >= quietWait {
+		a.wait.told = reason
 		s.do(send{a.peer, protocol.Waiting{Reason: reason}})
 	}
 }

@@ -126,7 +126,7 @@ func (s *state) grantEnded(w *worker, m protocol.GrantEnded) {
 		return
 	}
 	s.removeGrant(g)
-	if len(w.grants) == 0 {
+	if !slices.ContainsFunc(w.grants, func(g *grant) bool { return s.app(g.App) == nil }) {
 		w.settleBy = time.Time{}
 	}
 	if a := s.app(g.App); a != nil && m.FailedToStart {
