@@ -7,8 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-
-	"github.com/magiconair/properties"
 )
 
 // Load returns an application's properties: exactly those that `iskra submit`
@@ -39,15 +37,14 @@ func ReadFile(path string) (*Conf, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading properties: %w", err)
 	}
-	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	parsed, err := loader.LoadBytes([]byte(strings.TrimPrefix(string(text), "\ufeff")))
+	parsed, err := parseProperties(strings.TrimPrefix(string(text), "\ufeff"))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	c := New()
-	for key, value := range parsed.Map() {
+	for key, value := range parsed {
 		// An escaped line break is a deliberate value, such as a delimiter.
-		c.Set(key, strings.Trim(value, " \t\f"))
+		c.Set(key, strings.Trim(value, blanks))
 	}
 	return c, nil
 }
