@@ -43,31 +43,37 @@ func NewStore(dirs []string, dropped func(Key)) *Store {
 	return &Store{disk: disk{dirs: dirs}, dropped: dropped, families: map[family]map[Key]*Block{}}
 }
 
-// Create starts a block that enters the store when it is finished, unless the
-// store has one of that key by then.
+// Create starts a block that enters the store when it is finished. If the store
+// has one of that key by then, Finish returns that one, so all readers agree.
 func (s *Store) Create(key Key, placement Placement, memory *mem.Reservation) *Writer {
 	w := s.NewWriter(placement, memory)
 	w.key = &key
 	return w
 }
 
-func (s *Store) put(key Key, b *Block) {
+// put returns the block that already has the key, acquired, or else stores b.
+func (s *Store) put(key Key, b *Block) (earlier *Block) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	f := family{key.Kind, key.ID}
 	if s.families[f] == nil {
 		s.families[f] = map[Key]*Block{}
 	}
-	if s.families[f][key] == nil {
+	if earlier = s.get(key); earlier == nil {
 		b.acquire()
 		s.families[f][key] = b
 	}
+	return earlier
 }
 
 // Get returns a block, which the caller must release, or nil.
 func (s *Store) Get(key Key) *Block {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.get(key)
+}
+
+func (s *Store) get(key Key) *Block {
 	b := s.families[family{key.Kind, key.ID}][key]
 	if b != nil {
 		b.acquire()

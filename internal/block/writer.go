@@ -84,7 +84,10 @@ func (w *Writer) Finish() (*Block, error) {
 	store, key, placement := w.store, w.key, w.placement
 	b.holding = w.memory.Hold(func() { store.evict(*key, b, placement) })
 	if key != nil {
-		store.put(*key, b)
+		if earlier := store.put(*key, b); earlier != nil {
+			b.Release()
+			return earlier, nil
+		}
 	}
 	return b, nil
 }

@@ -47,8 +47,9 @@ type Task interface {
 	// ReadShared visits one bucket of data that the driver shares.
 	ReadShared(id SharedID, bucket int, visit func(block.Page) error) error
 	// SharedValue returns what decode makes of the first bucket of shared data.
-	// The executor decodes it once for all tasks. Safe for concurrent use.
-	SharedValue(id SharedID, decode func([]byte) (any, error)) (any, error)
+	// The executor decodes it once for all tasks, and accounts for the size that
+	// decode returns. Safe for concurrent use.
+	SharedValue(id SharedID, decode func([]byte) (value any, size int64, err error)) (any, error)
 
 	// Accumulate sends updates to the driver if the task succeeds.
 	Accumulate([]Update)

@@ -40,16 +40,16 @@ type feed struct {
 }
 
 // Read calls visit with the pages in one bucket of each source, in the order of
-// sources whatever the order of arrival, so that a task is repeatable. An error
-// of visit is returned as it is; any other is a *[FetchError].
-func (c *Client) Read(ctx context.Context, sources []Source, bucket int, visit func(block.Page) error) error {
+// sources whatever the order of arrival, so that a task is repeatable. It stops
+// at the first source that cannot be had, or the first error of visit.
+func (c *Client) Read(ctx context.Context, sources []Source, bucket int, visit func(block.Page) error) (_ *FetchError, visitErr error) {
 	feeds := map[job.ExecutorID]*feed{}
 	for i, s := range sources {
 		f := feeds[s.Holder]
 		if f == nil {
 			f = &feed{peer: c.peer(s.Holder), first: i}
 			if f.peer == nil {
-				return fetchError(i, s, errMissing)
+				return fetchError(i, s, errMissing), nil
 			}
 			feeds[s.Holder] = f
 		}
@@ -63,20 +63,20 @@ func (c *Client) Read(ctx context.Context, sources []Source, bucket int, visit f
 		}
 		var err error
 		if f.conn, err = c.request(ctx, f.peer, bucket, f.keys); err != nil {
-			return fetchError(f.first, sources[f.first], err)
+			return fetchError(f.first, sources[f.first], err), nil
 		}
 		defer func() { c.finish(f.peer, f.conn, f.read == len(f.keys)) }()
 	}
 	for i, s := range sources {
 		fetchErr, err := feeds[s.Holder].readBlock(s.Key, bucket, visit)
 		if fetchErr != nil {
-			return fetchError(i, s, fetchErr)
+			return fetchError(i, s, fetchErr), nil
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 func (f *feed) readBlock(key block.Key, bucket int, visit func(block.Page) error) (fetchErr, visitErr error) {

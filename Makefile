@@ -1,0 +1,54 @@
+export GOTOOLCHAIN := go1.27.3
+export CGO_ENABLED := 0
+export SPARK_LOCAL_IP := 127.0.0.1
+export AWS_EC2_METADATA_DISABLED := true
+
+STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
+SUITE_TAGS  := faults,memory,spark
+
+# The release of Spark that gives expected answers and is benchmarked against.
+PYSPARK := 4.3.0
+SPARK   := .cache/spark-$(PYSPARK)
+
+.PHONY: build test test-race test-faults test-memory test-spark lint bench clean
+
+build:
+	go build -o bin/iskra ./cmd/iskra
+
+test:
+	go test ./...
+
+# Needs a C compiler.
+test-race:
+	CGO_ENABLED=1 go test -race -short ./rdd/... ./internal/block ./internal/driver ./internal/executor ./internal/mem ./internal/rpc ./internal/shuffle
+
+# Kills and freezes real masters, workers and executors.
+test-faults:
+	go test -count=1 -timeout=15m -tags=faults ./tests/faults
+
+# Sorts and groups ten times more data than an executor has memory.
+test-memory:
+	go test -count=1 -timeout=15m -tags=memory ./tests/memory
+
+# Compares answers with Spark's. Needs Python and Java 17.
+test-spark: $(SPARK)
+	SPARK_PYTHON=$(abspath $(SPARK))/bin/python go test -count=1 -timeout=15m -tags=spark ./tests/spark
+
+lint:
+	@unformatted=$$($$(go env GOROOT)/bin/gofmt -l $$(git ls-files -co --exclude-standard '*.go')); \
+		test -z "$$unformatted" || { echo "not formatted:" $$unformatted; exit 1; }
+	go vet -tags=$(SUITE_TAGS) ./...
+	GOOS=darwin GOARCH=arm64 go vet ./cmd/... ./rdd/...
+	go run $(STATICCHECK) -tags=$(SUITE_TAGS) ./...
+	cd bench && go vet ./... && go run $(STATICCHECK) ./...
+
+# Needs Python and Java 17. BENCH passes flags, such as BENCH='-only wordcount'.
+bench: build $(SPARK)
+	cd bench && go run . -iskra ../bin/iskra -spark ../$(SPARK) -work ../.cache/bench $(BENCH)
+
+$(SPARK):
+	python3 -m venv $@
+	$@/bin/pip install --quiet pyspark==$(PYSPARK) || { rm -rf $@; exit 1; }
+
+clean:
+	rm -rf bin .cache

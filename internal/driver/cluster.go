@@ -1,0 +1,154 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/iskra-engine/iskra/internal/cluster"
+	"github.com/iskra-engine/iskra/internal/cluster/standalone"
+	"github.com/iskra-engine/iskra/internal/job"
+	"github.com/iskra-engine/iskra/internal/rpc"
+	"github.com/iskra-engine/iskra/internal/shuffle"
+)
+
+// clustered is the backend whose executors come from a cluster manager.
+type clustered struct {
+	driver   *Driver
+	manager  cluster.Manager
+	listener net.Listener
+	blocks   *shuffle.Server
+	peerAddr string        // of blocks, as executors reach it
+	joined   chan struct{} // signalled when an executor joins
+	settle   sync.Once
+
+	// Guarded by the driver's lock.
+	lastID job.ExecutorID
+	byName map[string]*member
+}
+
+func startCluster(d *Driver) (err error) {
+	s := d.settings
+	secret, err := rpc.LoadSecret()
+	if err != nil {
+		return err
+	}
+	app := s.app
+	if app.Binary, err = os.Executable(); err != nil {
+		return err
+	}
+	app.Args = os.Args[1:]
+	host := s.driverHost
+	if host == "" {
+		if host, err = hostTowards(s.master); err != nil {
+			return err
+		}
+	}
+	bind := cmp.Or(s.bindHost, host)
+	app.BindHost = bind
+
+	c := &clustered{driver: d, joined: make(chan struct{}, 1), byName: map[string]*member{}}
+	if c.listener, err = rpc.Listen(net.JoinHostPort(bind, strconv.Itoa(s.driverPort)), secret); err != nil {
+		return fmt.Errorf("the driver cannot listen (see spark.driver.host and spark.driver.port): %w", err)
+	}
+	blocks, err := rpc.Listen(net.JoinHostPort(bind, strconv.Itoa(s.blockPort)), secret)
+	if err != nil {
+		c.listener.Close()
+		return fmt.Errorf("the driver cannot listen (see spark.driver.blockManager.port): %w", err)
+	}
+	c.blocks = shuffle.Serve(blocks, d.store)
+	c.peerAddr, app.Driver = advertised(host, blocks), advertised(host, c.listener)
+
+	d.backend = c
+	if c.manager, err = standalone.Connect(context.Background(), s.master, secret, app, c); err != nil {
+		c.listener.Close()
+		c.blocks.Close()
+		return err
+	}
+	go c.accept()
+	return nil
+}
+
+func advertised(host string, l net.Listener) string {
+	_, port, _ := net.SplitHostPort(l.Addr().String())
+	return net.JoinHostPort(host, port)
+}
+
+// hostTowards returns this machine's address on the route to a master.
+func hostTowards(master string) (string, error) {
+	first, _, _ := strings.Cut(strings.TrimPrefix(master, "spark://"), ",")
+	conn, err := net.Dial("udp", strings.TrimSuffix(first, "/")) // sends nothing
+	if err != nil {
+		return "", fmt.Errorf("cannot reach the master %s (the form is spark://HOST:PORT): %w", master, err)
+	}
+	defer conn.Close()
+	return conn.LocalAddr().(*net.UDPAddr).IP.String(), nil
+}
+
+func (c *clustered) appID() string { return c.manager.AppID() }
+
+// parallelism is the number of cores. The executors of a new application
+// arrive close together, so the first call waits for a lull.
+func (c *clustered) parallelism() int {
+	c.settle.Do(func() {
+		for wait := 3 * time.Second; ; wait = 100 * time.Millisecond {
+			select {
+			case <-c.joined:
+			case <-time.After(wait):
+				return
+			}
+		}
+	})
+	c.driver.mu.Lock()
+	defer c.driver.mu.Unlock()
+	cores := 0
+	for _, m := range c.byName {
+		cores += m.remote.Cores
+	}
+	return max(cores, 2)
+}
+
+func (c *clustered) close(succeeded bool) error {
+	err := c.manager.Close(succeeded)
+	c.listener.Close()
+	c.blocks.Close()
+	c.driver.mu.Lock()
+	defer c.driver.mu.Unlock()
+	for _, m := range c.byName {
+		c.remove(m, "the application has stopped", false)
+	}
+	return err
+}
+
+// ExecutorEnded implements [cluster.Listener].
+func (c *clustered) ExecutorEnded(name, reason string, blameApp bool) {
+	c.driver.mu.Lock()
+	defer c.driver.mu.Unlock()
+	if m := c.byName[name]; m != nil {
+		c.remove(m, reason, blameApp)
+	}
+}
+
+// Waiting implements [cluster.Listener].
+func (c *clustered) Waiting(reason string) {
+	slog.Warn("waiting for executors: " + reason)
+}
+
+// Failed implements [cluster.Listener].
+func (c *clustered) Failed(err error) {
+	d := c.driver
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !errors.Is(d.failure, ErrStopped) {
+		d.failure = err
+		d.cancelAll(err)
+	}
+}

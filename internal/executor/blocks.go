@@ -1,0 +1,122 @@
+package executor
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/iskra-engine/iskra/internal/block"
+	"github.com/iskra-engine/iskra/internal/job"
+	"github.com/iskra-engine/iskra/internal/mem"
+	"github.com/iskra-engine/iskra/internal/shuffle"
+)
+
+func (t *task) reserve(rank mem.Rank, family int64) *mem.Reservation {
+	if t.memory == nil {
+		t.memory = t.executor.config.Memory.NewAccount()
+	}
+	return t.memory.Reserve(rank, family)
+}
+
+func (t *task) Reserve() *mem.Reservation { return t.reserve(mem.Work, 0) }
+
+func (t *task) own(w *block.Writer) *block.Writer {
+	t.writers = append(t.writers, w)
+	return w
+}
+
+func (t *task) Spill(p block.Placement) *block.Writer {
+	return t.own(t.executor.store.NewWriter(p, t.Reserve()))
+}
+
+func (t *task) Output() *block.Writer {
+	if t.output == nil {
+		key := OutputKey(t.set.Output, t.launch.Task)
+		t.output = t.own(t.executor.store.Create(key, block.Spillable, t.reserve(mem.Shuffle, 0)))
+	}
+	return t.output
+}
+
+func (t *task) SetFingerprint(f uint64) { t.report.Fingerprint = f }
+
+func (t *task) ReadShuffle(id job.ShuffleID, bucket int, visit func(block.Page) error) error {
+	outputs := t.set.Inputs[id]
+	sources := make([]shuffle.Source, len(outputs))
+	for i, o := range outputs {
+		sources[i] = shuffle.Source{Holder: o.Executor, Key: OutputKey(id, o.Task)}
+	}
+	fetchErr, err := t.executor.peers.Read(t.ctx, sources, bucket, func(page block.Page) error {
+		t.report.Metrics.ShuffleRead += int64(len(page.Data))
+		return visit(page)
+	})
+	if fetchErr == nil {
+		return err
+	}
+	t.verdict = job.FetchFailed
+	t.report.Missing = job.Missing{Shuffle: id, Partition: fetchErr.Index, Output: outputs[fetchErr.Index], Unreachable: fetchErr.Unreachable}
+	t.report.Failure = &job.Failure{Message: fmt.Sprintf("output %d of shuffle %d is lost: %v", fetchErr.Index, id, fetchErr)}
+	return t.report.Failure
+}
+
+func (t *task) ReadCached(id job.CacheID, partition int, visit func(block.Page) error) (bool, error) {
+	state, live := t.set.Caches[id]
+	if !live {
+		return false, nil
+	}
+	key := CacheKey(job.CachedBlock{Cache: id, Version: state.Version, Partition: partition})
+	for _, holder := range []job.ExecutorID{t.Executor(), state.Holders[partition]} {
+		started := false
+		fetchErr, err := t.executor.peers.Read(t.ctx, []shuffle.Source{{Holder: holder, Key: key}}, 0, func(page block.Page) error {
+			started = true
+			return visit(page)
+		})
+		if fetchErr == nil {
+			return true, err
+		}
+		if errors.Is(fetchErr, block.ErrCorrupt) {
+			// The holder drops it, so that the next attempt computes it afresh.
+			t.executor.config.Notify(Damaged{holder, job.CachedBlock{Cache: id, Version: state.Version, Partition: partition}})
+		}
+		if started {
+			return true, fmt.Errorf("cached partition %d was lost while being read: %w", partition, fetchErr)
+		}
+	}
+	return false, nil
+}
+
+func (t *task) WriteCached(id job.CacheID, partition int, p block.Placement) job.CacheWriter {
+	state, live := t.set.Caches[id]
+	if !live {
+		return nil
+	}
+	b := job.CachedBlock{Cache: id, Version: state.Version, Partition: partition}
+	w := t.own(t.executor.store.Create(CacheKey(b), p, t.reserve(mem.Cache, int64(id))))
+	return &cacheWriter{Writer: w, notify: t.executor.config.Notify, computed: Computed{Block: b, Stored: true}}
+}
+
+type cacheWriter struct {
+	*block.Writer
+	notify   func(Notice)
+	computed Computed
+}
+
+func (w *cacheWriter) Append(page block.Page) error {
+	err := w.Writer.Append(0, page)
+	if err != nil {
+		w.Unname()
+		w.computed.Stored = false
+	}
+	return err
+}
+
+func (w *cacheWriter) Publish(updates []job.Update) {
+	w.computed.Updates = updates
+	w.notify(w.computed)
+}
+
+func (t *task) ReadShared(id job.SharedID, bucket int, visit func(block.Page) error) error {
+	fetchErr, err := t.executor.peers.Read(t.ctx, []shuffle.Source{{Holder: DriverID, Key: SharedKey(id)}}, bucket, visit)
+	if fetchErr != nil {
+		return fmt.Errorf("cannot get data from the driver: %w", fetchErr.Err)
+	}
+	return err
+}

@@ -1,0 +1,150 @@
+package rdd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/iskra-engine/iskra/internal/job"
+	"github.com/iskra-engine/iskra/internal/vfs"
+	"github.com/iskra-engine/iskra/internal/vfs/text"
+)
+
+// A ReadOption adjusts how files are read.
+type ReadOption func(*readOptions)
+
+type readOptions struct {
+	minPartitions int
+	text          text.Options
+}
+
+// MinPartitions asks for about n partitions at least. Large files are cut into
+// parts of 32 MiB in any case.
+func MinPartitions(n int) ReadOption { return func(o *readOptions) { o.minPartitions = n } }
+
+// Encoding names the character set of text, such as "windows-1252". The default
+// is UTF-8, or what a byte order mark says.
+func Encoding(name string) ReadOption { return func(o *readOptions) { o.text.Encoding = name } }
+
+// Delimiter sets what ends a line. The default is LF, CRLF or CR.
+func Delimiter(s string) ReadOption { return func(o *readOptions) { o.text.Delimiter = s } }
+
+// filesNode makes a node that lists path when it is resolved.
+func (sc *Context) filesNode(name, path string, options []ReadOption, define func(context.Context, []vfs.File, readOptions) (*layout, error)) *node {
+	o := readOptions{text: text.Options{Lenient: sc.settings.lenientFiles}}
+	for _, option := range options {
+		option(&o)
+	}
+	n := sc.newNode(name, nil, func(ctx context.Context, n *node) (l *layout, err error) {
+		files, err := vfs.List(ctx, path)
+		if err == nil {
+			o := o
+			o.minPartitions, _ = sc.orDefault(o.minPartitions)
+			l, err = define(ctx, files, o)
+		}
+		if err != nil {
+			return nil, n.explain(err)
+		}
+		return l, nil
+	}).fail(o.text.Validate())
+	if n.name = path; o.minPartitions != 0 {
+		n.fail(checkPartitions(o.minPartitions))
+	}
+	return n
+}
+
+// inputError spares retries where they would read the same bad input.
+func inputError(err error) error {
+	if vfs.IsPermanent(err) {
+		return job.Permanent(err)
+	}
+	return err
+}
+
+// TextFile returns the lines of the files at path: a file, a folder, a glob, or
+// several of those between commas. Compressed files are known by their
+// extension. On a cluster, every worker must see the same files.
+func (sc *Context) TextFile(path string, options ...ReadOption) RDD[string] {
+	return rddOf[string](sc.filesNode("TextFile", path, options, func(ctx context.Context, files []vfs.File, o readOptions) (*layout, error) {
+		splits, err := text.Splits(ctx, files, o.minPartitions, o.text)
+		l := leafLayout(len(splits), &lines{splits, o.text})
+		for _, split := range splits {
+			l.hosts = append(l.hosts, split.File.Hosts)
+		}
+		return l, err
+	}))
+}
+
+type lines struct {
+	splits  []text.Split
+	options text.Options
+}
+
+func (s *lines) stream(t *Task, partition int, emit sink[string]) error {
+	return inputError(text.ReadLines(t.Context(), s.splits[partition], s.options, newOutlet(t, emit).feed))
+}
+
+// WholeTextFiles pairs the absolute path of each file with its text.
+func (sc *Context) WholeTextFiles(path string, options ...ReadOption) Pairs[string, string] {
+	return pairsOf[string, string](sc.filesNode("WholeTextFiles", path, options, func(_ context.Context, files []vfs.File, o readOptions) (*layout, error) {
+		if o.text.Delimiter != "" {
+			return nil, errors.New("whole files have no Delimiter")
+		}
+		groups := text.Pack(files, o.minPartitions)
+		return leafLayout(len(groups), &wholeFiles[string]{groups, textReader{o.text}}), nil
+	}))
+}
+
+// BinaryFiles pairs the absolute path of each file with its bytes, compressed or not.
+func (sc *Context) BinaryFiles(path string, options ...ReadOption) Pairs[string, []byte] {
+	return pairsOf[string, []byte](sc.filesNode("BinaryFiles", path, options, func(_ context.Context, files []vfs.File, o readOptions) (*layout, error) {
+		if o.text.Delimiter != "" || o.text.Encoding != "" {
+			return nil, errors.New("binary files have no Encoding or Delimiter")
+		}
+		groups := text.Pack(files, o.minPartitions)
+		return leafLayout(len(groups), &wholeFiles[[]byte]{groups, byteReader{}}), nil
+	}))
+}
+
+type wholeFiles[V any] struct {
+	groups [][]vfs.File
+	reader interface {
+		read(context.Context, vfs.File) (V, error)
+	}
+}
+
+func (s *wholeFiles[V]) stream(t *Task, partition int, emit sink[Pair[string, V]]) error {
+	for _, f := range s.groups[partition] {
+		content, err := s.reader.read(t.Context(), f)
+		if err != nil {
+			return inputError(err)
+		}
+		if err := cmp.Or(t.run.Err(), emit([]Pair[string, V]{{f.Path, content}})); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+type textReader struct{ options text.Options }
+
+func (r textReader) read(ctx context.Context, f vfs.File) (string, error) {
+	return text.ReadAll(ctx, f, r.options)
+}
+
+type byteReader struct{}
+
+func (byteReader) read(ctx context.Context, f vfs.File) ([]byte, error) {
+	if f.Size > text.MaxFileBytes {
+		return nil, vfs.Permanent(fmt.Errorf("%s has %d bytes, and the limit for one row is 2 GiB", f.Path, f.Size))
+	}
+	r, err := vfs.Open(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	content := make([]byte, f.Size)
+	_, err = io.ReadFull(r, content)
+	return content, cmp.Or(r.Close(), err)
+}
