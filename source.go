@@ -9,5 +9,6 @@ import "embed"
 // Source is the source of the packages that applications import, and of
 // everything in this module that those import in turn.
 //
-//go:embed LICENSE go.mod go.sum closure/*.go rdd/*.go rdd/internal/*/*.go internal/*/*.go internal/*/*/*.go internal/*/*/*/*.go
+//go:embed LICENSE go.mod go.sum closure/*.go rdd/*.go rdd/internal/*/*.go
+//go:embed internal/*/*.go internal/*/*/*.go internal/*/*/*/*.go internal/*/*/*/*.go
 var Source embed.FS

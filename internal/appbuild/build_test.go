@@ -167,6 +167,7 @@ func TestMistakes(t *testing.T) {
 		"types.go":   "package main\nfunc main() {\n\tk := 1\n\t_ = []func() string{func() string { return k }}\n}\n",
 		"syntax.go":  "package main\nfunc main() {\n",
 		"library.go": "package library\n",
+		"typo.go":    "package main\nimport _ \"" + iskraModule + "/rddd\"\n",
 		"notes.txt":  "",
 		"empty/a":    "",
 	}))
@@ -174,6 +175,7 @@ func TestMistakes(t *testing.T) {
 		"types.go":   "./types.go:4:45: cannot use k (variable of type int) as string value",
 		"syntax.go":  "./syntax.go:3:1: syntax error",
 		"library.go": "only package main can be run",
+		"typo.go":    "Iskra has no package " + iskraModule + "/rddd",
 		"notes.txt":  "neither a folder nor a .go file",
 		"empty":      "holds no Go program",
 		"absent.go":  "absent.go: no such file or folder",
@@ -225,5 +227,24 @@ func TestEmbeddedSourceIsComplete(t *testing.T) {
 		if _, err := fs.Stat(iskra.Source, name); err != nil && !strings.HasSuffix(name, "_test.go") {
 			t.Errorf("applications need %s: add it to the patterns in source.go", name)
 		}
+	}
+}
+
+func TestNewProject(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "My Words")
+	if err := NewProject(dir); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(dir)
+	write(t, "words.txt", "spark and spark again\n")
+	const want = "again 1\nspark 2\n"
+	if got := run(t, "", "go", "run", ".", "words.txt"); got != want {
+		t.Errorf("go run printed %q, want %q", got, want)
+	}
+	if got := run(t, "", mustBuild(t, "."), "words.txt"); got != want {
+		t.Errorf("the built program printed %q, want %q", got, want)
+	}
+	if err := NewProject(dir); err == nil {
+		t.Error("an existing project was overwritten")
 	}
 }

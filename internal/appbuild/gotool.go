@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -96,6 +97,26 @@ func (g *goTool) run(ctx context.Context, verb string, args ...string) ([]byte, 
 	default:
 		return nil, errors.New(text)
 	}
+}
+
+var missingIskraPackage = regexp.MustCompile(`does not contain package (` + regexp.QuoteMeta(iskraModule) + `[^\s:]*)`)
+
+// runOfflineFirst is run, except that an import of a package that Iskra does not
+// have is reported as such. The go command would search the internet for it.
+func (g *goTool) runOfflineFirst(ctx context.Context, verb string, args ...string) ([]byte, error) {
+	offline := *g
+	offline.env, offline.progress = append(slices.Clip(g.env), "GOPROXY=off"), nil
+	out, err := offline.run(ctx, verb, args...)
+	if err == nil {
+		return out, nil
+	}
+	if m := missingIskraPackage.FindStringSubmatch(err.Error()); m != nil {
+		return nil, fmt.Errorf("this version of Iskra has no package %s", m[1])
+	}
+	if !strings.Contains(err.Error(), "GOPROXY=off") {
+		return nil, err
+	}
+	return g.run(ctx, verb, args...)
 }
 
 var sourcePosition = regexp.MustCompile(`^(\s*)(.+?\.go)(:\d+.*\n?)$`)

@@ -58,7 +58,7 @@ func (p *listedPackage) isApplication() bool {
 // user's own terms.
 func list(ctx context.Context, tool *goTool, t *target) ([]*listedPackage, error) {
 	const fields = "-json=ImportPath,Name,Dir,Export,Standard,DepOnly,GoFiles,EmbedPatterns,Module"
-	out, err := tool.run(ctx, "list", append([]string{"-deps", "-export", fields}, t.patterns...)...)
+	out, err := tool.runOfflineFirst(ctx, "list", append([]string{"-deps", "-export", fields}, t.patterns...)...)
 	if err != nil {
 		return nil, err
 	}
