@@ -77,9 +77,13 @@ func compile(ctx context.Context, t *target, o Options, c cache, r *record) (str
 	if err != nil {
 		return "", err
 	}
-	app, err := typeCheck(listed, t, o)
+	exports, err := compileImports(ctx, tool, listed)
 	if err != nil {
 		return "", err
+	}
+	app, err := typeCheck(listed, exports, t, o)
+	if err != nil {
+		return "", blame(ctx, tool, t, err)
 	}
 	overlay, err := writeOverlay(scratch, rewrite.Rewrite(app))
 	if err != nil {
@@ -87,12 +91,21 @@ func compile(ctx context.Context, t *target, o Options, c cache, r *record) (str
 	}
 	built := filepath.Join(scratch, "bin", r.name)
 	if _, err := tool.run(ctx, "build", append([]string{"-overlay", overlay, "-o", built}, t.patterns...)...); err != nil {
-		return "", err
+		return "", blame(ctx, tool, t, err)
 	}
 	if t.moduleRoot == "" {
 		r.keepResolvedModules(scratch)
 	}
 	return r.publish(built, inputsOf(t, listed, c), started)
+}
+
+// blame compiles the application as it was written, so that a mistake in it is
+// reported by the compiler and in the user's own terms.
+func blame(ctx context.Context, tool *goTool, t *target, failure error) error {
+	if _, err := tool.run(ctx, "build", append([]string{"-o", os.DevNull}, t.patterns...)...); err != nil {
+		return err
+	}
+	return fmt.Errorf("the program compiles, but Iskra failed to prepare its closures for shipping: %w", failure)
 }
 
 func writeOverlay(scratch string, changed map[string][]byte) (string, error) {

@@ -26,7 +26,7 @@ type listedPackage struct {
 	ImportPath, Name, Dir string
 	Export                string
 	Standard, DepOnly     bool
-	GoFiles               []string
+	GoFiles, Imports      []string
 	EmbedPatterns         []string
 	Module                *listedModule
 }
@@ -53,12 +53,52 @@ func (p *listedPackage) isApplication() bool {
 	return p.isLocal()
 }
 
-// list returns the target's packages, each after those it imports. It compiles
-// them as they are, so any mistake is reported by the compiler and in the
-// user's own terms.
+// list returns the target's packages, each after those it imports.
 func list(ctx context.Context, tool *goTool, t *target) ([]*listedPackage, error) {
-	const fields = "-json=ImportPath,Name,Dir,Export,Standard,DepOnly,GoFiles,EmbedPatterns,Module"
-	out, err := tool.runOfflineFirst(ctx, "list", append([]string{"-deps", "-export", fields}, t.patterns...)...)
+	const fields = "-json=ImportPath,Name,Dir,Standard,DepOnly,GoFiles,Imports,EmbedPatterns,Module"
+	listed, err := goList(ctx, tool, append([]string{"-deps", fields}, t.patterns...))
+	for _, p := range listed {
+		switch {
+		case p.DepOnly:
+		case p.Name != "main":
+			return nil, fmt.Errorf("%s holds package %s, and only package main can be run", p.Dir, p.Name)
+		case !p.isLocal():
+			return nil, fmt.Errorf("%s is in a downloaded module, which cannot be rewritten: build a copy of it", p.ImportPath)
+		}
+	}
+	return listed, err
+}
+
+// compileImports returns the export data files of the other packages that the
+// application imports. The application itself is compiled only once, rewritten.
+func compileImports(ctx context.Context, tool *goTool, listed []*listedPackage) (map[string]string, error) {
+	imported := map[string]bool{}
+	for _, p := range listed {
+		if p.isApplication() {
+			for _, path := range p.Imports {
+				imported[path] = true
+			}
+		}
+	}
+	var paths []string
+	for _, p := range listed {
+		if imported[p.ImportPath] && !p.isApplication() {
+			paths = append(paths, p.ImportPath)
+		}
+	}
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	compiled, err := goList(ctx, tool, append([]string{"-export", "-json=ImportPath,Export"}, paths...))
+	exports := map[string]string{}
+	for _, p := range compiled {
+		exports[p.ImportPath] = p.Export
+	}
+	return exports, err
+}
+
+func goList(ctx context.Context, tool *goTool, args []string) ([]*listedPackage, error) {
+	out, err := tool.runOfflineFirst(ctx, "list", args...)
 	if err != nil {
 		return nil, err
 	}
@@ -69,13 +109,6 @@ func list(ctx context.Context, tool *goTool, t *target) ([]*listedPackage, error
 			return nil, fmt.Errorf("reading the output of go list: %w", err)
 		}
 		listed = append(listed, p)
-		switch {
-		case p.DepOnly:
-		case p.Name != "main":
-			return nil, fmt.Errorf("%s holds package %s, and only package main can be run", p.Dir, p.Name)
-		case !p.isLocal():
-			return nil, fmt.Errorf("%s is in a downloaded module, which cannot be rewritten: build a copy of it", p.ImportPath)
-		}
 	}
 	return listed, nil
 }
@@ -83,12 +116,12 @@ func list(ctx context.Context, tool *goTool, t *target) ([]*listedPackage, error
 // A loader type-checks the application from source, and takes the types of
 // everything else from the compiler.
 type loader struct {
-	app    rewrite.App
-	listed map[string]*listedPackage
-	loaded map[string]*types.Package
+	app     rewrite.App
+	exports map[string]string
+	loaded  map[string]*types.Package
 }
 
-func typeCheck(listed []*listedPackage, t *target, o Options) (rewrite.App, error) {
+func typeCheck(listed []*listedPackage, exports map[string]string, t *target, o Options) (rewrite.App, error) {
 	l := &loader{
 		app: rewrite.App{
 			Fset:  token.NewFileSet(),
@@ -96,11 +129,10 @@ func typeCheck(listed []*listedPackage, t *target, o Options) (rewrite.App, erro
 			Sizes: types.SizesFor("gc", cmp.Or(o.GOARCH, os.Getenv("GOARCH"), runtime.GOARCH)),
 			Root:  cmp.Or(t.moduleRoot, t.dir),
 		},
-		listed: map[string]*listedPackage{},
-		loaded: map[string]*types.Package{"unsafe": types.Unsafe},
+		exports: exports,
+		loaded:  map[string]*types.Package{"unsafe": types.Unsafe},
 	}
 	for _, p := range listed {
-		l.listed[p.ImportPath] = p
 		if p.isApplication() {
 			if err := l.check(p); err != nil {
 				return rewrite.App{}, err
@@ -147,11 +179,7 @@ func (l *loader) Import(path string) (*types.Package, error) {
 	if pkg := l.loaded[path]; pkg != nil && pkg.Complete() {
 		return pkg, nil
 	}
-	p := l.listed[path]
-	if p == nil {
-		return nil, fmt.Errorf("go list did not mention %s", path)
-	}
-	f, err := os.Open(p.Export)
+	f, err := os.Open(l.exports[path])
 	if err != nil {
 		return nil, err
 	}
