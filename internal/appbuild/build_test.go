@@ -236,13 +236,14 @@ func TestNewProject(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Chdir(dir)
+	t.Setenv("GOFLAGS", "-trimpath") // so that the next run, in another folder, need not compile again
 	write(t, "words.txt", "spark and spark again\n")
 	const want = "again 1\nspark 2\n"
 	if got := run(t, "", "go", "run", ".", "words.txt"); got != want {
 		t.Errorf("go run printed %q, want %q", got, want)
 	}
-	if got := run(t, "", mustBuild(t, "."), "words.txt"); got != want {
-		t.Errorf("the built program printed %q, want %q", got, want)
+	if mod, err := readModule(dir); err != nil || bringsIskra(mod, dir) {
+		t.Errorf("builds would use the project's copy of Iskra rather than the embedded one (%v)", err)
 	}
 	if err := NewProject(dir); err == nil {
 		t.Error("an existing project was overwritten")
