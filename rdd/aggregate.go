@@ -8,7 +8,7 @@ import (
 )
 
 // Count returns the number of rows.
-func (d Dataset[T]) Count(ctx context.Context) (int64, error) {
+func (d Dataset[T]) Count[_ OnUse](ctx context.Context) (int64, error) {
 	counts, err := fetchAll(ctx, d.node, "Count", counter[T]{})
 	var total int64
 	for _, count := range counts {
@@ -33,17 +33,17 @@ func (counter[T]) apply(in input[T], emit sink[int64]) error {
 // Reduce merges all the rows with f, or returns [ErrEmpty]. f must be
 // associative, and may change its first argument and return it. Rows are merged
 // in their order, so a sum of floats is the same on every run.
-func (d Dataset[T]) Reduce(ctx context.Context, f func(a, b T) T) (T, error) {
+func (d Dataset[T]) Reduce[_ OnUse](ctx context.Context, f func(a, b T) T) (T, error) {
 	return reduceTree(ctx, derive(d.node, "Reduce", movesKeys, reducer[T](f)), 1, f)
 }
 
 // TreeReduce is Reduce that merges as [Dataset.TreeAggregate] does.
-func (d Dataset[T]) TreeReduce(ctx context.Context, depth int, f func(a, b T) T) (T, error) {
+func (d Dataset[T]) TreeReduce[_ OnUse](ctx context.Context, depth int, f func(a, b T) T) (T, error) {
 	return reduceTree(ctx, derive(d.node, "TreeReduce", movesKeys, reducer[T](f)), depth, f)
 }
 
 // Fold is Aggregate with one function for both steps.
-func (d Dataset[T]) Fold(ctx context.Context, zero T, f func(a, b T) T) (T, error) {
+func (d Dataset[T]) Fold[_ OnUse](ctx context.Context, zero T, f func(a, b T) T) (T, error) {
 	return aggregate(ctx, d.node, "Fold", 1, zero, f, f)
 }
 
@@ -167,13 +167,13 @@ func (f funneller[T]) write(t *Task) error {
 
 // Foreach calls f with each row, on the executors. If a task fails or is lost,
 // f meets some rows again.
-func (d Dataset[T]) Foreach(ctx context.Context, f func(T)) error {
+func (d Dataset[T]) Foreach[_ OnUse](ctx context.Context, f func(T)) error {
 	return runForEffect(ctx, derive(d.node, "Foreach", movesKeys, visitor[T](f)))
 }
 
 // ForeachPartition calls f with the rows of each partition, on the executors.
 // An error fails the task. [Task.CanCommit] helps to make a write happen once.
-func (d Dataset[T]) ForeachPartition(ctx context.Context, f func(rows iter.Seq[T]) error) error {
+func (d Dataset[T]) ForeachPartition[_ OnUse](ctx context.Context, f func(rows iter.Seq[T]) error) error {
 	return runForEffect(ctx, deriveFallible(d.node, "ForeachPartition", movesKeys, func(site place) operator[T, bool] {
 		return partitionVisitor[T]{site, f}
 	}))

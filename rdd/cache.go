@@ -47,18 +47,20 @@ func (l StorageLevel) String() string {
 }
 
 // Cache is Persist(MemoryAndDisk).
-func (r RDD[T]) Cache() RDD[T] { return r.Persist(MemoryAndDisk) }
+func (r RDD[T]) Cache[_ OnUse]() RDD[T] { return r.Persist(MemoryAndDisk) }
 
 // Cache is Persist(MemoryAndDisk).
-func (p Pairs[K, V]) Cache() Pairs[K, V] { return p.Persist(MemoryAndDisk) }
+func (p Pairs[K, V]) Cache[_ OnUse]() Pairs[K, V] { return p.Persist(MemoryAndDisk) }
 
 // Persist has executors keep each partition that they compute from now on, until
 // [Dataset.Unpersist] or until the program can no longer reach the RDD. It
 // returns r. Functions must not change what the rows of a persisted RDD point to.
-func (r RDD[T]) Persist(level StorageLevel) RDD[T] { return rddOf[T](persist[T](r.node, level)) }
+func (r RDD[T]) Persist[_ OnUse](level StorageLevel) RDD[T] {
+	return rddOf[T](persist[T](r.node, level))
+}
 
 // Persist is [RDD.Persist].
-func (p Pairs[K, V]) Persist(level StorageLevel) Pairs[K, V] {
+func (p Pairs[K, V]) Persist[_ OnUse](level StorageLevel) Pairs[K, V] {
 	return pairsOf[K, V](persist[Pair[K, V]](p.node, level))
 }
 

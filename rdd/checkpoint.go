@@ -18,13 +18,13 @@ func (sc *Context) SetCheckpointDir(dir string) { sc.conf.Set(checkpointDirKey, 
 // Checkpoint computes the rows now, writes them beneath the checkpoint folder,
 // and returns an RDD that reads them from there and has no other lineage. The
 // files outlive the application; [Context.ObjectFile] reads them.
-func (r RDD[T]) Checkpoint(ctx context.Context) (RDD[T], error) {
+func (r RDD[T]) Checkpoint[_ OnUse](ctx context.Context) (RDD[T], error) {
 	n, err := checkpoint[T](ctx, r.node)
 	return rddOf[T](n), err
 }
 
 // Checkpoint is [RDD.Checkpoint]. It keeps the partitioning.
-func (p Pairs[K, V]) Checkpoint(ctx context.Context) (Pairs[K, V], error) {
+func (p Pairs[K, V]) Checkpoint[_ OnUse](ctx context.Context) (Pairs[K, V], error) {
 	n, err := checkpoint[Pair[K, V]](ctx, p.node)
 	return pairsOf[K, V](n), err
 }
@@ -53,13 +53,13 @@ func checkpoint[T any](ctx context.Context, parent *node) (*node, error) {
 // LocalCheckpoint computes the rows now and returns an RDD that the executors
 // keep, with no lineage. It is quicker than Checkpoint, but if an executor is
 // lost the RDD is lost with it, and its actions fail.
-func (r RDD[T]) LocalCheckpoint(ctx context.Context) (RDD[T], error) {
+func (r RDD[T]) LocalCheckpoint[_ OnUse](ctx context.Context) (RDD[T], error) {
 	n, err := localCheckpoint[T](ctx, r.node)
 	return rddOf[T](n), err
 }
 
 // LocalCheckpoint is [RDD.LocalCheckpoint]. It keeps the partitioning.
-func (p Pairs[K, V]) LocalCheckpoint(ctx context.Context) (Pairs[K, V], error) {
+func (p Pairs[K, V]) LocalCheckpoint[_ OnUse](ctx context.Context) (Pairs[K, V], error) {
 	n, err := localCheckpoint[Pair[K, V]](ctx, p.node)
 	return pairsOf[K, V](n), err
 }

@@ -17,13 +17,13 @@ func whole(n *node, action string) *node { return n.oneToOne(action, keepsKeys, 
 
 // Collect returns all the rows, in order. Their encoded size is limited by
 // spark.driver.maxResultSize.
-func (d Dataset[T]) Collect(ctx context.Context) ([]T, error) {
+func (d Dataset[T]) Collect[_ OnUse](ctx context.Context) ([]T, error) {
 	rows, _, err := fetch[T](ctx, request{node: whole(d.node, "Collect")})
 	return rows, err
 }
 
 // CollectAsMap returns the pairs as a map. Of a key's values, the last wins.
-func (p Pairs[K, V]) CollectAsMap(ctx context.Context) (map[K]V, error) {
+func (p Pairs[K, V]) CollectAsMap[_ OnUse](ctx context.Context) (map[K]V, error) {
 	rows, _, err := fetch[Pair[K, V]](ctx, request{node: whole(p.node, "CollectAsMap")})
 	return asMap(rows), err
 }
@@ -44,7 +44,7 @@ var errRowsChanged = errors.New("lost shuffle output came back with different ro
 
 // All iterates over the rows, in order, with a job for each partition, so that
 // the driver holds only one at a time. A failure is yielded last, with no row.
-func (d Dataset[T]) All(ctx context.Context) iter.Seq2[T, error] {
+func (d Dataset[T]) All[_ OnUse](ctx context.Context) iter.Seq2[T, error] {
 	n := whole(d.node, "All")
 	return func(yield func(T, error) bool) {
 		l, err := n.resolve(ctx)
@@ -73,17 +73,17 @@ func (d Dataset[T]) All(ctx context.Context) iter.Seq2[T, error] {
 
 // Take returns the first n rows, or all if there are fewer. It computes only as
 // many partitions, and about as much of them, as it needs.
-func (d Dataset[T]) Take(ctx context.Context, n int) ([]T, error) {
+func (d Dataset[T]) Take[_ OnUse](ctx context.Context, n int) ([]T, error) {
 	return take[T](ctx, d.node, "Take", n)
 }
 
 // First returns the first row, or [ErrEmpty].
-func (d Dataset[T]) First(ctx context.Context) (T, error) {
+func (d Dataset[T]) First[_ OnUse](ctx context.Context) (T, error) {
 	return only(take[T](ctx, d.node, "First", 1))
 }
 
 // IsEmpty reports whether there are no rows.
-func (d Dataset[T]) IsEmpty(ctx context.Context) (bool, error) {
+func (d Dataset[T]) IsEmpty[_ OnUse](ctx context.Context) (bool, error) {
 	found, err := take[bool](ctx, derive(d.node, "IsEmpty", movesKeys, marker[T]{}), "IsEmpty", 1)
 	return err == nil && len(found) == 0, err
 }
@@ -152,22 +152,22 @@ func (l limiter[T]) apply(in input[T], emit sink[T]) error {
 
 // TakeOrdered returns the n smallest rows, smallest first. compare is as for
 // [slices.SortFunc].
-func (d Dataset[T]) TakeOrdered(ctx context.Context, n int, compare func(a, b T) int) ([]T, error) {
+func (d Dataset[T]) TakeOrdered[_ OnUse](ctx context.Context, n int, compare func(a, b T) int) ([]T, error) {
 	return least[T]{n: n, compare: compare}.of(ctx, d.node, "TakeOrdered")
 }
 
 // Top returns the n largest rows, largest first.
-func (d Dataset[T]) Top(ctx context.Context, n int, compare func(a, b T) int) ([]T, error) {
+func (d Dataset[T]) Top[_ OnUse](ctx context.Context, n int, compare func(a, b T) int) ([]T, error) {
 	return least[T]{n, compare, true}.of(ctx, d.node, "Top")
 }
 
 // Min returns the first of the smallest rows, or [ErrEmpty].
-func (d Dataset[T]) Min(ctx context.Context, compare func(a, b T) int) (T, error) {
+func (d Dataset[T]) Min[_ OnUse](ctx context.Context, compare func(a, b T) int) (T, error) {
 	return only(least[T]{n: 1, compare: compare}.of(ctx, d.node, "Min"))
 }
 
 // Max returns the first of the largest rows, or [ErrEmpty].
-func (d Dataset[T]) Max(ctx context.Context, compare func(a, b T) int) (T, error) {
+func (d Dataset[T]) Max[_ OnUse](ctx context.Context, compare func(a, b T) int) (T, error) {
 	return only(least[T]{1, compare, true}.of(ctx, d.node, "Max"))
 }
 
@@ -226,7 +226,7 @@ func (l least[T]) apply(in input[T], emit sink[T]) error {
 
 // Lookup returns the values of a key. If the pairs are partitioned by key, it
 // computes only one partition.
-func (p Pairs[K, V]) Lookup(ctx context.Context, key K) ([]V, error) {
+func (p Pairs[K, V]) Lookup[_ OnUse](ctx context.Context, key K) ([]V, error) {
 	n := derive(p.node, "Lookup", movesKeys, finder[K, V]{key}).fail(keyable[K]())
 	if _, err := n.resolve(ctx); err != nil {
 		return nil, err

@@ -168,7 +168,7 @@ func reserve(r *mem.Reservation, n int64) bool {
 
 // PartitionBy moves each pair to the partition that p gives its key. Cache the
 // result, and joins with it will not shuffle it again.
-func (p Pairs[K, V]) PartitionBy(by *Partitioner) Pairs[K, V] {
+func (p Pairs[K, V]) PartitionBy[_ OnUse](by *Partitioner) Pairs[K, V] {
 	return pairsOf[K, V](onKeys[K](p.node, "PartitionBy", []*Partitioner{by}, func(ctx context.Context, n *node, by *Partitioner) (*layout, error) {
 		in, err := placed[K, V](ctx, p.node, by, n)
 		if err != nil {

@@ -45,13 +45,13 @@ func (p Pairs[K, V]) SubtractByKey[W any](other Pairs[K, W], by ...*Partitioner)
 
 // Subtract keeps the rows that other does not have, duplicates included. Rows
 // are compared as in [RDD.Distinct].
-func (r RDD[T]) Subtract(other RDD[T], by ...*Partitioner) RDD[T] {
+func (r RDD[T]) Subtract[_ OnUse](other RDD[T], by ...*Partitioner) RDD[T] {
 	return rddOf[T](filterByRows[T](r.node, other.node, "Subtract", by, false))
 }
 
 // Intersection keeps one of each row that both have. Rows are compared as in
 // [RDD.Distinct].
-func (r RDD[T]) Intersection(other RDD[T], by ...*Partitioner) RDD[T] {
+func (r RDD[T]) Intersection[_ OnUse](other RDD[T], by ...*Partitioner) RDD[T] {
 	return rddOf[T](filterByRows[T](r.node, other.node, "Intersection", by, true))
 }
 

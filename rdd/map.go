@@ -97,7 +97,7 @@ func (f seqMapper[T, U]) apply(in input[T], emit sink[U]) error {
 }
 
 // Filter keeps the rows for which keep returns true.
-func (r RDD[T]) Filter(keep func(T) bool) RDD[T] {
+func (r RDD[T]) Filter[_ OnUse](keep func(T) bool) RDD[T] {
 	return rddOf[T](derive(r.node, "Filter", keepsKeys, filter[T](keep)))
 }
 

@@ -94,7 +94,7 @@ func (p Pairs[K, V]) MapPartitionValues[W any](f func(rows iter.Seq[Pair[K, V]],
 }
 
 // Filter keeps the pairs for which keep returns true. It keeps the partitioning.
-func (p Pairs[K, V]) Filter(keep func(K, V) bool) Pairs[K, V] {
+func (p Pairs[K, V]) Filter[_ OnUse](keep func(K, V) bool) Pairs[K, V] {
 	return pairsOf[K, V](derive(p.node, "Filter", keepsKeys, pairFilter[K, V](keep)))
 }
 
@@ -112,7 +112,7 @@ func (keep pairFilter[K, V]) apply(in input[Pair[K, V]], emit sink[Pair[K, V]]) 
 }
 
 // Keys returns the key of each pair.
-func (p Pairs[K, V]) Keys() RDD[K] { return rddOf[K](keysOf[K, V](p.node, "Keys")) }
+func (p Pairs[K, V]) Keys[_ OnUse]() RDD[K] { return rddOf[K](keysOf[K, V](p.node, "Keys")) }
 
 func keysOf[K, V any](n *node, name string) *node {
 	return derive(n, name, movesKeys, keyTaker[K, V]{})
@@ -129,7 +129,7 @@ func (keyTaker[K, V]) apply(in input[Pair[K, V]], emit sink[K]) error {
 }
 
 // Values returns the value of each pair.
-func (p Pairs[K, V]) Values() RDD[V] { return rddOf[V](valuesOf[K, V](p.node, "Values")) }
+func (p Pairs[K, V]) Values[_ OnUse]() RDD[V] { return rddOf[V](valuesOf[K, V](p.node, "Values")) }
 
 func valuesOf[K, V any](n *node, name string) *node {
 	return derive(n, name, movesKeys, valueTaker[K, V]{})

@@ -31,7 +31,7 @@ const (
 // SaveAsObjectFile writes the rows in Iskra's own format, for
 // [Context.ObjectFile], with the guarantees of SaveAsTextFile. Rows must not
 // hold interfaces, whose types another binary would not know.
-func (d Dataset[T]) SaveAsObjectFile(ctx context.Context, path string, options ...SaveOption) error {
+func (d Dataset[T]) SaveAsObjectFile[_ OnUse](ctx context.Context, path string, options ...SaveOption) error {
 	return saveObjects[T](ctx, d.node, "SaveAsObjectFile", path, options)
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 // Union returns the rows of r and then those of each other, duplicates included.
-func (r RDD[T]) Union(others ...RDD[T]) RDD[T] {
+func (r RDD[T]) Union[_ OnUse](others ...RDD[T]) RDD[T] {
 	parents := []*node{r.node}
 	for _, other := range others {
 		parents = append(parents, other.node)
@@ -17,7 +17,7 @@ func (r RDD[T]) Union(others ...RDD[T]) RDD[T] {
 }
 
 // Union returns the pairs of all. If they are partitioned alike, so is the result.
-func (p Pairs[K, V]) Union(others ...Pairs[K, V]) Pairs[K, V] {
+func (p Pairs[K, V]) Union[_ OnUse](others ...Pairs[K, V]) Pairs[K, V] {
 	parents := []*node{p.node}
 	for _, other := range others {
 		parents = append(parents, other.node)
@@ -82,10 +82,10 @@ func (u *united[T]) stream(t *Task, partition int, emit sink[T]) error {
 
 // Coalesce joins neighbouring partitions until at most n are left, without a
 // shuffle. All the work since the last shuffle then runs in n tasks.
-func (r RDD[T]) Coalesce(n int) RDD[T] { return rddOf[T](coalesce[T](r.node, n)) }
+func (r RDD[T]) Coalesce[_ OnUse](n int) RDD[T] { return rddOf[T](coalesce[T](r.node, n)) }
 
 // Coalesce is [RDD.Coalesce].
-func (p Pairs[K, V]) Coalesce(n int) Pairs[K, V] {
+func (p Pairs[K, V]) Coalesce[_ OnUse](n int) Pairs[K, V] {
 	return pairsOf[K, V](coalesce[Pair[K, V]](p.node, n))
 }
 
@@ -121,10 +121,10 @@ func (c *coalesced[T]) stream(t *Task, partition int, emit sink[T]) error {
 }
 
 // Repartition deals the rows evenly into n partitions, with a shuffle.
-func (r RDD[T]) Repartition(n int) RDD[T] { return rddOf[T](repartition[T](r.node, n)) }
+func (r RDD[T]) Repartition[_ OnUse](n int) RDD[T] { return rddOf[T](repartition[T](r.node, n)) }
 
 // Repartition is [RDD.Repartition]. To partition by key, see [Pairs.PartitionBy].
-func (p Pairs[K, V]) Repartition(n int) Pairs[K, V] {
+func (p Pairs[K, V]) Repartition[_ OnUse](n int) Pairs[K, V] {
 	return pairsOf[K, V](repartition[Pair[K, V]](p.node, n))
 }
 

@@ -18,7 +18,7 @@ import (
 // as [Dataset.SaveAsTextFile] would, and returns the lines that it prints. No
 // shell is involved. If the program fails, so does the task, with the end of its
 // standard error.
-func (r RDD[T]) Pipe(program string, args ...string) RDD[string] {
+func (r RDD[T]) Pipe[_ OnUse](program string, args ...string) RDD[string] {
 	argv := append([]string{program}, args...)
 	return rddOf[string](deriveFallible(r.node, "Pipe", movesKeys, func(site place) operator[T, string] { return piper[T]{site, argv} }))
 }

@@ -31,6 +31,14 @@ type Pair[K, V any] struct {
 // [WithPool] and [WithJobGroup].
 type Dataset[T any] struct{ node *node }
 
+// OnUse constrains the blank type parameter that many methods have. Go infers
+// it, so there is never anything to write.
+//
+// The compiler builds every ordinary method of a generic type for each row type
+// in a program, but builds a generic method only if it is called. That is the
+// difference between half a minute and a second.
+type OnUse interface{ struct{} }
+
 func rddOf[T any](n *node) RDD[T]                      { return RDD[T]{Dataset[T]{n}} }
 func pairsOf[K comparable, V any](n *node) Pairs[K, V] { return Pairs[K, V]{Dataset[Pair[K, V]]{n}} }
 

@@ -8,12 +8,12 @@ import (
 
 // ReduceByKey merges the values of each key with f, which must be associative
 // and commutative. It may change its first argument and return it.
-func (p Pairs[K, V]) ReduceByKey(f func(a, b V) V, by ...*Partitioner) Pairs[K, V] {
+func (p Pairs[K, V]) ReduceByKey[_ OnUse](f func(a, b V) V, by ...*Partitioner) Pairs[K, V] {
 	return pairsOf[K, V](combineByKey[K](p.node, "ReduceByKey", by, aggregation[V, V]{merge: f, combine: f}))
 }
 
 // FoldByKey is AggregateByKey with one function for both steps.
-func (p Pairs[K, V]) FoldByKey(zero V, f func(a, b V) V, by ...*Partitioner) Pairs[K, V] {
+func (p Pairs[K, V]) FoldByKey[_ OnUse](zero V, f func(a, b V) V, by ...*Partitioner) Pairs[K, V] {
 	return pairsOf[K, V](aggregateByKey[K](p.node, "FoldByKey", by, zero, f, f))
 }
 
@@ -60,10 +60,14 @@ func combineByKey[K, V, C any](parent *node, name string, by []*Partitioner, a a
 
 // Distinct keeps one of each set of equal rows. Rows are compared as the keys
 // of [Pairs] are, and slices by their elements.
-func (r RDD[T]) Distinct(by ...*Partitioner) RDD[T] { return rddOf[T](distinct[T](r.node, by)) }
+func (r RDD[T]) Distinct[_ OnUse](by ...*Partitioner) RDD[T] {
+	return rddOf[T](distinct[T](r.node, by))
+}
 
 // Distinct keeps one of each set of equal pairs.
-func (p Pairs[K, V]) Distinct() Pairs[K, V] { return pairsOf[K, V](distinct[Pair[K, V]](p.node, nil)) }
+func (p Pairs[K, V]) Distinct[_ OnUse]() Pairs[K, V] {
+	return pairsOf[K, V](distinct[Pair[K, V]](p.node, nil))
+}
 
 func distinct[T any](parent *node, by []*Partitioner) *node {
 	const name = "Distinct"
@@ -90,12 +94,12 @@ func (m keyMaker[T, V]) apply(in input[T], emit sink[Pair[T, V]]) error {
 }
 
 // CountByValue returns each distinct row with the number of times that it occurs.
-func (r RDD[T]) CountByValue(ctx context.Context) ([]Pair[T, int64], error) {
+func (r RDD[T]) CountByValue[_ OnUse](ctx context.Context) ([]Pair[T, int64], error) {
 	return countEach[T](ctx, r.node, "CountByValue")
 }
 
 // CountByKey returns the number of pairs with each key.
-func (p Pairs[K, V]) CountByKey(ctx context.Context) (map[K]int64, error) {
+func (p Pairs[K, V]) CountByKey[_ OnUse](ctx context.Context) (map[K]int64, error) {
 	counts, err := countEach[K](ctx, keysOf[K, V](p.node, "CountByKey"), "CountByKey")
 	return asMap(counts), err
 }

@@ -27,12 +27,12 @@ func checkFraction(fraction, most float64) error {
 
 // Sample keeps each row with the given probability. The same seed on the same
 // partitions keeps the same rows.
-func (r RDD[T]) Sample(fraction float64, seed uint64) RDD[T] {
+func (r RDD[T]) Sample[_ OnUse](fraction float64, seed uint64) RDD[T] {
 	return rddOf[T](sample[T](r.node, fraction, seed))
 }
 
 // Sample is [RDD.Sample]. It keeps the partitioning.
-func (p Pairs[K, V]) Sample(fraction float64, seed uint64) Pairs[K, V] {
+func (p Pairs[K, V]) Sample[_ OnUse](fraction float64, seed uint64) Pairs[K, V] {
 	return pairsOf[K, V](sample[Pair[K, V]](p.node, fraction, seed))
 }
 
@@ -43,7 +43,7 @@ func sample[T any](parent *node, fraction float64, seed uint64) *node {
 // RandomSplit puts each row in one of several RDDs, with chances in proportion
 // to weights. Each is computed apart, so they are disjoint only if r gives the
 // same rows in the same order each time: cache it if in doubt.
-func (r RDD[T]) RandomSplit(weights []float64, seed uint64) []RDD[T] {
+func (r RDD[T]) RandomSplit[_ OnUse](weights []float64, seed uint64) []RDD[T] {
 	var total, sum float64
 	var err error
 	for _, w := range weights {
@@ -79,7 +79,7 @@ func (s sampler[T]) apply(in input[T], emit sink[T]) error {
 
 // SampleWithReplacement repeats each row a random number of times, whose mean is
 // fraction.
-func (r RDD[T]) SampleWithReplacement(fraction float64, seed uint64) RDD[T] {
+func (r RDD[T]) SampleWithReplacement[_ OnUse](fraction float64, seed uint64) RDD[T] {
 	return rddOf[T](derive(r.node, "SampleWithReplacement", keepsKeys, repeater[T]{fraction, seed}).fail(checkFraction(fraction, math.MaxInt32)))
 }
 
@@ -109,7 +109,7 @@ func (s repeater[T]) apply(in input[T], emit sink[T]) error {
 
 // SampleByKey keeps each pair with the probability that fractions gives its key.
 // A key that has none fails the job.
-func (p Pairs[K, V]) SampleByKey(fractions map[K]float64, seed uint64) Pairs[K, V] {
+func (p Pairs[K, V]) SampleByKey[_ OnUse](fractions map[K]float64, seed uint64) Pairs[K, V] {
 	fractions = maps.Clone(fractions)
 	n := deriveFallible(p.node, "SampleByKey", keepsKeys, func(site place) operator[Pair[K, V], Pair[K, V]] {
 		return stratifier[K, V]{site, fractions, seed}
@@ -143,7 +143,7 @@ func (s stratifier[K, V]) apply(in input[Pair[K, V]], emit sink[Pair[K, V]]) err
 
 // TakeSample returns n rows chosen at random without replacement, in random
 // order, or all of them if there are fewer.
-func (d Dataset[T]) TakeSample(ctx context.Context, n int, seed uint64) ([]T, error) {
+func (d Dataset[T]) TakeSample[_ OnUse](ctx context.Context, n int, seed uint64) ([]T, error) {
 	const name = "TakeSample"
 	if n < 0 {
 		return nil, errNegativeCount

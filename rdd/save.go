@@ -33,7 +33,7 @@ func Compression(name string) SaveOption { return func(o *saveOptions) { o.compr
 // (key,value), and anything else as by [fmt.Print].
 //
 // The folder appears whole or not at all. If it exists, that is an error.
-func (d Dataset[T]) SaveAsTextFile(ctx context.Context, path string, options ...SaveOption) error {
+func (d Dataset[T]) SaveAsTextFile[_ OnUse](ctx context.Context, path string, options ...SaveOption) error {
 	return save(ctx, d.node, "SaveAsTextFile", path, options, textFormat[T]{})
 }
 

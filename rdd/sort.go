@@ -33,7 +33,7 @@ func (n partitionCount) applyToSort(o *sortOptions) { o.partitions, o.chosen = i
 // structs and arrays sort by each part in turn.
 //
 // It reads its input twice, first to sample the keys. Cache a costly input.
-func (p Pairs[K, V]) SortByKey(options ...SortOption) Pairs[K, V] {
+func (p Pairs[K, V]) SortByKey[_ OnUse](options ...SortOption) Pairs[K, V] {
 	return pairsOf[K, V](sortPairs[K, V](p.node, "SortByKey", nil, options))
 }
 
@@ -45,7 +45,7 @@ func (r RDD[T]) SortBy[K comparable](f func(T) K, options ...SortOption) RDD[T] 
 }
 
 // SortFunc sorts the rows as [slices.SortStableFunc] would. SortBy is faster.
-func (r RDD[T]) SortFunc(compare func(a, b T) int, options ...SortOption) RDD[T] {
+func (r RDD[T]) SortFunc[_ OnUse](compare func(a, b T) int, options ...SortOption) RDD[T] {
 	const name = "SortFunc"
 	sorted := sortPairs[T, bool](asKeys[T](r.node, name, true), name, compare, options)
 	return rddOf[T](keysOf[T, bool](sorted, name))
@@ -86,7 +86,7 @@ func sortPairs[K, V any](parent *node, name string, compare func(a, b K) int, op
 
 // SortWithinPartitions sorts each partition by key, without a shuffle. After
 // PartitionBy, it is Spark's repartitionAndSortWithinPartitions.
-func (p Pairs[K, V]) SortWithinPartitions(options ...SortOption) Pairs[K, V] {
+func (p Pairs[K, V]) SortWithinPartitions[_ OnUse](options ...SortOption) Pairs[K, V] {
 	var o sortOptions
 	for _, option := range options {
 		option.applyToSort(&o)

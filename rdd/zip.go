@@ -77,7 +77,7 @@ func (z partitionZipper[T, U, R]) apply(left input[T], right input[U], emit sink
 
 // ZipWithIndex keys each row by its position, from 0. It first runs a job to
 // count the rows of each partition.
-func (r RDD[T]) ZipWithIndex() Pairs[int64, T] {
+func (r RDD[T]) ZipWithIndex[_ OnUse]() Pairs[int64, T] {
 	parent := r.node
 	return pairsOf[int64, T](parent.child("ZipWithIndex", func(ctx context.Context, n *node) (*layout, error) {
 		partitions := parent.layout().partitions
@@ -98,7 +98,7 @@ func (r RDD[T]) ZipWithIndex() Pairs[int64, T] {
 
 // ZipWithUniqueID keys each row by a different number, without running a job.
 // Partition k of n gets k, k+n, k+2n and so on.
-func (r RDD[T]) ZipWithUniqueID() Pairs[int64, T] {
+func (r RDD[T]) ZipWithUniqueID[_ OnUse]() Pairs[int64, T] {
 	parent := r.node
 	return pairsOf[int64, T](parent.oneToOne("ZipWithUniqueID", movesKeys, func(_ *packer, parents []any) any {
 		return &numbered[T]{parent: parents[0].(source[T]), step: int64(parent.layout().partitions)}
