@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"github.com/iskra-engine/iskra/internal/job"
 	"github.com/iskra-engine/iskra/internal/vfs"
@@ -20,8 +22,8 @@ type readOptions struct {
 	text          text.Options
 }
 
-// MinPartitions asks for about n partitions at least. Large files are cut into
-// parts of 32 MiB in any case.
+// MinPartitions asks for about n partitions at least. The default is
+// [Context.DefaultParallelism]. Large files are cut into parts of 32 MiB in any case.
 func MinPartitions(n int) ReadOption { return func(o *readOptions) { o.minPartitions = n } }
 
 // Encoding names the character set of text, such as "windows-1252". The default
@@ -147,4 +149,20 @@ func (byteReader) read(ctx context.Context, f vfs.File) ([]byte, error) {
 	content := make([]byte, f.Size)
 	_, err = io.ReadFull(r, content)
 	return content, cmp.Or(r.Close(), err)
+}
+
+// TaskFile returns the path at which tasks find a file that was given to
+// `iskra submit --files`, by its base name. It is Spark's SparkFiles.get.
+func (sc *Context) TaskFile(name string) (string, error) {
+	files, _ := sc.Conf("spark.files")
+	for path := range strings.SplitSeq(files, ",") {
+		if path = strings.TrimSpace(path); path == "" || filepath.Base(path) != name {
+			continue
+		}
+		if sc.driver.Local() {
+			return filepath.Abs(path)
+		}
+		return "./" + name, nil // with the dot, Pipe can run it
+	}
+	return "", fmt.Errorf("no file named %q was given to --files or spark.files", name)
 }

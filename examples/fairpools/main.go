@@ -31,7 +31,7 @@ func main() {
 	rdd.Main(func(sc *rdd.Context) error {
 		pools := os.Args[1:]
 		if len(pools) < 2 {
-			return errors.New("usage: fairpools POOL POOL...")
+			return errors.New("usage: fairpools POOL POOL [POOL ...]")
 		}
 		tasks := tasksPerCore * sc.DefaultParallelism()
 		work := sc.Range(0, int64(tasks), 1, tasks).Map(func(int64) interval {
@@ -51,6 +51,9 @@ func main() {
 		}
 
 		window := contended(ran)
+		if window.seconds() == 0 {
+			return errors.New("the pools never ran side by side; give the application more cores")
+		}
 		for i, pool := range pools {
 			fmt.Printf("%s: %.1f cores\n", pool, meanRunning(ran[i], window))
 		}
