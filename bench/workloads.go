@@ -1,0 +1,66 @@
+package main
+
+// A workload is one row of the report.
+type workload struct {
+	name   string
+	title  string
+	timed  string // what the timed region holds, on every engine
+	size   int64  // at scale 1
+	input  func(dir string, size int64) (path string, err error)
+	timing timing
+	floors []floor
+}
+
+func (w workload) String() string { return w.name }
+
+// timing says how a workload's trials become one figure.
+type timing int
+
+const (
+	bestTrial    timing = iota
+	meanPerJob          // over all trials, each of which runs size jobs
+	wholeProcess        // the best time from launch to exit
+)
+
+// A floor is the least speed that an engine must reach, as a multiple of a peer's.
+type floor struct {
+	engine, peer string
+	speed        float64
+}
+
+var workloads = []workload{
+	{
+		name: "tasks", title: "10,000 empty tasks", size: 10_000,
+		timed:  "making and counting an RDD with one row in each partition",
+		floors: []floor{{"iskra", "spark", 40}, {"iskra-standalone", "spark", 10}},
+	},
+	{
+		name: "job", title: "One-task job", size: 1000, timing: meanPerJob,
+		timed:  "making and counting an RDD of one row; the mean of all jobs after the warm-up",
+		floors: []floor{{"iskra", "spark", 30}},
+	},
+	{
+		name: "wordcount", title: "Word count, 256 MB", size: 256 << 20, input: zipfWordsFile,
+		timed:  "reading the file, splitting, reduceByKey and a digest of every count; plain Go has one thread",
+		floors: []floor{{"iskra", "spark", 4}},
+	},
+	{
+		name: "sort", title: "sortByKey, 10 M pairs", size: 10_000_000,
+		timed:  "generating the pairs, sampling, sorting and a digest of every pair in order",
+		floors: []floor{{"iskra", "spark", 8}},
+	},
+	{
+		name: "pagerank", title: "PageRank, 5 M edges", size: 5_000_000,
+		timed:  "generating, grouping and caching the links, ten rounds of join and reduceByKey, and a digest of every rank",
+		floors: []floor{{"iskra", "spark", 10}},
+	},
+	{
+		name: "logistic", title: "Logistic regression, 2 M x 20", size: 2_000_000,
+		timed:  "ten rounds of aggregate over points cached beforehand; plain Go has every core, and the floor is its time plus 10%",
+		floors: []floor{{"iskra", "plain", 1 / 1.1}},
+	},
+	{
+		name: "startup", title: "Start-up", timing: wholeProcess,
+		timed: "submitting a built program that runs a one-task job, until it exits; a cluster is already up",
+	},
+}
