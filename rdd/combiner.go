@@ -57,15 +57,10 @@ func (c *combiner[K, V, C]) add(batch []Pair[K, V]) error {
 	}
 	c.pointedTo += adopt(fresh)
 
-	entries, ids, merge := c.table.entries, c.table.ids[:len(batch)], c.merge
-	for _, i := range c.table.fresh {
-		ids[i] = -1
-	}
-	for i, id := range ids {
-		if id >= 0 {
-			combined := &entries[id].Value
-			*combined = merge(*combined, batch[i].Value)
-		}
+	entries, ids, merge := c.table.entries, c.table.ids, c.merge
+	for _, i := range c.table.repeats() {
+		combined := &entries[ids[i]].Value
+		*combined = merge(*combined, batch[i].Value)
 	}
 	if !codec.SizerFor[C]().Flat() {
 		c.unmeasured += codec.SizerFor[Pair[K, V]]().Size(batch)

@@ -136,15 +136,13 @@ func (m *multimap[K, V]) add(batch []Pair[K, V]) bool {
 	}
 	fresh, ids := m.table.insert(batch), m.table.ids
 	for i, row := range m.table.fresh {
-		fresh[i].Value, ids[row] = batch[row].Value, index.None
+		fresh[i].Value = batch[row].Value
 	}
 	m.pointedTo += adopt(fresh)
 	if len(fresh) < len(batch) && !m.firstOnly {
 		start := len(m.later)
-		for i, id := range ids {
-			if id != index.None {
-				m.later = append(m.later, Pair[int32, V]{id, batch[i].Value})
-			}
+		for _, row := range m.table.repeats() {
+			m.later = append(m.later, Pair[int32, V]{ids[row], batch[row].Value})
 		}
 		m.pointedTo += adopt(m.later[start:])
 	}

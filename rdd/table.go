@@ -1,54 +1,61 @@
 package rdd
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/iskra-engine/iskra/internal/codec"
 	"github.com/iskra-engine/iskra/rdd/internal/index"
 )
 
-// A table is a hash table that works a batch at a time, in passes, so that the
-// cache misses of different rows overlap. Entries stay in the order inserted.
+// A table maps keys to entries a batch at a time, in passes, so that the cache
+// misses of different rows overlap. Entries stay in the order inserted.
 type table[K, C any] struct {
 	key     *codec.Key[K]
-	index   index.Index
 	entries []Pair[K, C]
+
+	// One of these is in use. A table starts hashed, and looks at whether its
+	// keys have become dense each time that it has doubled.
+	hashed   index.Index
+	dense    *index.Dense
+	nextLook int
 
 	// Of the last batch: the entry of each row, and the rows that made new ones.
 	ids   []int32
 	fresh []int32
 
-	hashes, slots []uint64
-	misses        []int32
+	words  []uint64 // hashes, or the keys themselves if dense
+	misses []int32
 }
 
-func newTable[K, C any]() *table[K, C] { return &table[K, C]{key: certain(codec.KeyOf[K]())} }
+const firstLook = 1 << 10
 
-// guess sets t.ids from each row's first candidate, and returns the rows for
-// which that was not the right entry.
-func (t *table[K, C]) guess[V any](rows []Pair[K, V]) []int32 {
-	t.hashes, t.slots, t.ids = sized(t.hashes, len(rows)), sized(t.slots, len(rows)), sized(t.ids, len(rows))
-	keys := t.key.In[Pair[K, V]]()
-	keys.Hash(rows, t.hashes)
-	t.index.Candidates(t.hashes, t.slots, t.ids)
-	t.misses = keys.Match(rows, t.entries, t.ids, t.misses[:0])
-	return t.misses
+func newTable[K, C any]() *table[K, C] {
+	t := &table[K, C]{key: certain(codec.KeyOf[K]())}
+	t.take()
+	return t
 }
 
-func (t *table[K, C]) search(key *K, hash uint64) (int32, index.Probe) {
-	for probe := t.index.Probe(hash); ; {
-		if id := t.index.Next(&probe); id == index.None || t.key.Equal(key, &t.entries[id].Key) {
-			return id, probe
-		}
+// take empties the table, and returns the entries that it had.
+func (t *table[K, C]) take() []Pair[K, C] {
+	entries := t.entries
+	t.entries, t.hashed, t.dense, t.nextLook = nil, index.Index{}, nil, firstLook
+	if t.key.IntegerBits() == 0 {
+		t.nextLook = index.MaxEntries
 	}
+	return entries
 }
 
 // find sets t.ids to the entry of each row, or index.None.
 func (t *table[K, C]) find[V any](rows []Pair[K, V]) {
-	t.index.Reserve(0)
+	if t.dense != nil {
+		t.findDense(rows)
+		return
+	}
+	t.hashed.Reserve(0)
 	for _, i := range t.guess(rows) {
 		if t.ids[i] != index.None {
-			t.ids[i], _ = t.search(&rows[i].Key, t.hashes[i])
+			t.ids[i], _ = t.search(&rows[i].Key, t.words[i])
 		}
 	}
 }
@@ -57,22 +64,91 @@ func (t *table[K, C]) find[V any](rows []Pair[K, V]) {
 // It returns those entries, whose first rows are in t.fresh.
 func (t *table[K, C]) insert[V any](rows []Pair[K, V]) []Pair[K, C] {
 	start := len(t.entries)
-	t.index.Reserve(start + len(rows))
 	if capacity := t.capacityFor(len(rows)); capacity > cap(t.entries) {
 		t.entries = append(make([]Pair[K, C], 0, capacity), t.entries...)
 	}
 	t.fresh = t.fresh[:0]
+	if t.roomInDense(rows) {
+		t.fresh = t.dense.Insert(t.words, t.ids, int32(start), t.fresh)
+		t.entries = t.entries[:start+len(t.fresh)]
+		for j, i := range t.fresh {
+			t.entries[start+j].Key = rows[i].Key
+		}
+		return t.entries[start:]
+	}
+	t.hashed.Reserve(start + len(rows))
 	for _, i := range t.guess(rows) {
-		id, probe := t.search(&rows[i].Key, t.hashes[i])
+		id, probe := t.search(&rows[i].Key, t.words[i])
 		if id == index.None {
-			id = int32(len(t.entries))
-			t.index.Insert(probe, id)
+			id = t.hashed.Insert(probe)
 			t.entries = append(t.entries, Pair[K, C]{Key: rows[i].Key})
 			t.fresh = append(t.fresh, i)
 		}
 		t.ids[i] = id
 	}
 	return t.entries[start:]
+}
+
+// repeats returns the rows of the last insert that made no new entry.
+func (t *table[K, C]) repeats() []int32 {
+	t.misses = index.Repeats(t.ids, int32(len(t.entries)-len(t.fresh)), t.misses[:0])
+	return t.misses
+}
+
+// guess sets t.ids from each row's likeliest entry, and returns the rows for
+// which that was not the right one.
+func (t *table[K, C]) guess[V any](rows []Pair[K, V]) []int32 {
+	t.words, t.ids = sized(t.words, len(rows)), sized(t.ids, len(rows))
+	keys := t.key.In[Pair[K, V]]()
+	keys.Hash(rows, t.words)
+	t.hashed.Candidates(t.words, t.ids)
+	t.misses = keys.Match(rows, t.entries, t.ids, t.misses[:0])
+	return t.misses
+}
+
+func (t *table[K, C]) search(key *K, hash uint64) (int32, index.Probe) {
+	for probe := t.hashed.Probe(hash); ; {
+		if id := t.hashed.Next(&probe); id == index.None || t.key.Equal(key, &t.entries[id].Key) {
+			return id, probe
+		}
+	}
+}
+
+func (t *table[K, C]) findDense[V any](rows []Pair[K, V]) (room bool) {
+	t.words, t.ids = sized(t.words, len(rows)), sized(t.ids, len(rows))
+	t.integers(rows, t.words)
+	return t.dense != nil && t.dense.Find(t.words, t.ids)
+}
+
+func (t *table[K, C]) integers[V any](rows []Pair[K, V], out []uint64) {
+	t.key.In[Pair[K, V]]().Prefix(rows, 0, out)
+	if unused := 64 - t.key.IntegerBits(); unused > 0 {
+		for i := range out {
+			out[i] >>= unused
+		}
+	}
+}
+
+// roomInDense chooses the index for inserting rows, and reports whether it is
+// the dense one, in which case t.words has their keys.
+func (t *table[K, C]) roomInDense[V any](rows []Pair[K, V]) bool {
+	if t.dense == nil && (len(t.entries) < t.nextLook || len(rows) == 0) {
+		return false
+	}
+	if t.findDense(rows) {
+		return true
+	}
+	words, wasDense := make([]uint64, len(t.entries)), t.dense != nil
+	t.integers(t.entries, words)
+	if t.dense = index.NewDense(words, slices.Min(t.words), slices.Max(t.words)); t.dense != nil {
+		t.hashed = index.Index{}
+		return true
+	}
+	if t.nextLook = 2 * len(t.entries); wasDense {
+		t.key.In[Pair[K, C]]().Hash(t.entries, words)
+		t.hashed = index.Of(words)
+	}
+	return false
 }
 
 func (t *table[K, C]) capacityFor(more int) int {
@@ -85,21 +161,19 @@ func (t *table[K, C]) capacityFor(more int) int {
 // bytesFor returns the table's peak size in taking more rows, apart from what
 // its entries point to. A table that cannot grow that far needs all there is.
 func (t *table[K, C]) bytesFor(more int) int64 {
-	if len(t.entries)+more > index.MaxEntries {
+	n := len(t.entries) + more
+	if n > index.MaxEntries {
 		return 1 << 60
 	}
 	capacity := t.capacityFor(more)
 	if capacity > cap(t.entries) {
 		capacity += cap(t.entries)
 	}
-	return int64(capacity)*int64(unsafe.Sizeof(t.entries[0])) + index.Bytes(len(t.entries)+more)*3/2
-}
-
-// take empties the table, and returns the entries that it had.
-func (t *table[K, C]) take() []Pair[K, C] {
-	entries := t.entries
-	t.entries, t.index = nil, index.Index{}
-	return entries
+	indexed := index.Bytes(n) * 3 / 2
+	if t.dense != nil {
+		indexed = max(indexed, 2*t.dense.Bytes())
+	}
+	return int64(capacity)*int64(unsafe.Sizeof(t.entries[0])) + indexed
 }
 
 // adopt makes rows independent of the input that they came from, and returns

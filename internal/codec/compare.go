@@ -23,27 +23,37 @@ func (k *keyPlan) equal(a, b unsafe.Pointer) bool {
 	return k.plan.compare(a, b, 0) == 0
 }
 
+// More entries than this are fetched in a pass of their own: the fewer
+// instructions between two cache misses, the more of them the processor overlaps.
+const cachedBytes = 512 << 10
+
 func (k *keyPlan) match(rows run, rowSize uintptr, entries run, entrySize uintptr, ids, misses []int32) []int32 {
 	// Every index is written and only a miss is kept, so that no branch waits for
-	// an entry to arrive from memory.
+	// an entry to arrive from memory, or guesses which rows have one.
 	n := len(misses)
 	misses = slices.Grow(misses, len(ids))[:n+len(ids)]
-	switch k.shape {
+	shape := k.shape
+	if entries.n == 0 {
+		shape = shapeGeneral // there is no entry to stand in for none
+	}
+	if uintptr(entries.n)*entrySize > cachedBytes {
+		for i, id := range ids {
+			misses[n+i] = int32(*(*byte)(entries.entry(id, entrySize))) // only to fetch it
+		}
+	}
+	switch shape {
 	case shapeWord:
 		for i, id := range ids {
 			misses[n] = int32(i)
-			n += count(id < 0 || *(*uint64)(rows.index(i, rowSize)) != *(*uint64)(entries.entry(id, entrySize)))
+			n += count(id < 0) | count(*(*uint64)(rows.index(i, rowSize)) != *(*uint64)(entries.entry(id, entrySize)))
 		}
 	case shapeHalfWord:
 		for i, id := range ids {
 			misses[n] = int32(i)
-			n += count(id < 0 || *(*uint32)(rows.index(i, rowSize)) != *(*uint32)(entries.entry(id, entrySize)))
+			n += count(id < 0) | count(*(*uint32)(rows.index(i, rowSize)) != *(*uint32)(entries.entry(id, entrySize)))
 		}
 	case shapeString:
-		for i, id := range ids {
-			misses[n] = int32(i)
-			n += count(id < 0 || *(*string)(rows.index(i, rowSize)) != *(*string)(entries.entry(id, entrySize)))
-		}
+		return matchStrings(rows, rowSize, entries, entrySize, ids, misses, n)
 	default:
 		for i, id := range ids {
 			misses[n] = int32(i)
@@ -53,12 +63,33 @@ func (k *keyPlan) match(rows run, rowSize uintptr, entries run, entrySize uintpt
 	return misses[:n]
 }
 
-// entry is index with a bounds check.
+func matchStrings(rows run, rowSize uintptr, entries run, entrySize uintptr, ids, misses []int32, n int) []int32 {
+	if uintptr(entries.n)*entrySize > cachedBytes {
+		for i, id := range ids {
+			if s := *(*string)(entries.entry(id, entrySize)); s != "" {
+				misses[n+i] = int32(s[0]) // only to fetch it
+			}
+		}
+	}
+	for i, id := range ids {
+		misses[n] = int32(i)
+		if a, b := *(*string)(rows.index(i, rowSize)), *(*string)(entries.entry(id, entrySize)); loadable(a) && loadable(b) {
+			aLow, aHigh := shortWords(a)
+			bLow, bHigh := shortWords(b)
+			n += count(uint64(len(a)^len(b))|(aLow^bLow)|(aHigh^bHigh)|uint64(id>>31) != 0)
+		} else {
+			n += count(id < 0 || a != b)
+		}
+	}
+	return misses[:n]
+}
+
+// entry is index with a bounds check. The first entry stands in for a negative id.
 func (r run) entry(id int32, stride uintptr) unsafe.Pointer {
 	if int(id) >= r.n {
 		panic("codec: an id is beyond the entries")
 	}
-	return r.index(int(id), stride)
+	return r.index(int(id&^(id>>31)), stride)
 }
 
 func count(b bool) int {

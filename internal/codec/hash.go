@@ -3,8 +3,6 @@ package codec
 import (
 	"time"
 	"unsafe"
-
-	"github.com/zeebo/xxh3"
 )
 
 // A hash starts as hashSeed and absorbs the leaves of a value in order.
@@ -21,9 +19,10 @@ func mix(h, word uint64) uint64 {
 	return x ^ x>>31
 }
 
-// mixString does not use h as XXH3's seed, which on short strings is merely
-// added to their bytes.
-func mixString(h uint64, s string) uint64 { return h*0xd1342543de82ef95 + xxh3.HashString(s) }
+// absorb is mix for a word that is well mixed already.
+func absorb(h, mixed uint64) uint64 { return h*0xd1342543de82ef95 + mixed }
+
+func mixString(h uint64, s string) uint64 { return absorb(h, hashString(s)) }
 
 // A reach says how far a hash follows references.
 type reach struct {
@@ -68,9 +67,7 @@ func (p *plan) hashRows(rows run, stride uintptr, out []uint64) {
 				out[i] = mix(h, o.word(field.index(i, stride)))
 			}
 		case o.kind == opString:
-			for i, h := range out {
-				out[i] = mixString(h, *(*string)(field.index(i, stride)))
-			}
+			mixStrings(field, stride, out)
 		default:
 			for i, h := range out {
 				out[i] = o.hash(h, field.index(i, stride), whole)

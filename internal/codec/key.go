@@ -89,6 +89,15 @@ func (k *Key[K]) Compare(a, b *K) int {
 	return k.plan.compare(unsafe.Pointer(a), unsafe.Pointer(b), 0)
 }
 
+// IntegerBits returns the width of a key that is a single whole number, or else
+// zero. Such a key is the top bits of the first word of its [Column.Prefix].
+func (k *Key[K]) IntegerBits() int {
+	if fields := k.plan.fields; len(fields) == 1 && (fields[0].kind == opInt || fields[0].kind == opUint) {
+		return 8 * int(fields[0].size)
+	}
+	return 0
+}
+
 // In returns the keys of rows of type R. It panics unless R is K or a struct
 // that starts with one.
 func (k *Key[K]) In[R any]() Column[R] {

@@ -207,8 +207,8 @@ func TestGoldenHashes(t *testing.T) {
 	)
 	want := []uint64{
 		0x2cb0f69f4abea221, 0xf29871a6d96d3dd1, 0xf29871a6d96d3dd1, 0xd567f998350a01c6,
-		0x8f6a02e8ab1ab491, 0xbb1a02d9da1e9499, 0xe371e90bf846bb52,
-		0xd3448f7173036797, 0xfa6b1d0136d6b12a, 0x2cb0f69f4abea221, 0x71cf59b9dddd6778,
+		0x45f4ed0125181cfa, 0x7ff28c8feb722fd8, 0xe371e90bf846bb52,
+		0x9119cf743ea6c705, 0xfa6b1d0136d6b12a, 0x2cb0f69f4abea221, 0x1b329cec8055b811,
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %#v", got)
