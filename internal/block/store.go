@@ -1,6 +1,8 @@
 package block
 
 import (
+	"errors"
+	"fmt"
 	"sync"
 
 	"github.com/iskra-engine/iskra/internal/mem"
@@ -35,12 +37,13 @@ type Store struct {
 
 	mu       sync.Mutex
 	families map[family]map[Key]*Block
+	failures map[family]error // the latest that made eviction drop a block
 }
 
 // NewStore returns a store that spills to the given folders in turn. It calls
 // dropped, with no lock held, for each block that eviction removes altogether.
 func NewStore(dirs []string, dropped func(Key)) *Store {
-	return &Store{disk: disk{dirs: dirs}, dropped: dropped, families: map[family]map[Key]*Block{}}
+	return &Store{disk: disk{dirs: dirs}, dropped: dropped, families: map[family]map[Key]*Block{}, failures: map[family]error{}}
 }
 
 // Create starts a block that enters the store when it is finished. If the store
@@ -82,6 +85,20 @@ func (s *Store) get(key Key) *Block {
 	return b
 }
 
+// ErrAbsent is matched by every error of [Store.Absence].
+var ErrAbsent = errors.New("the block is gone")
+
+// Absence explains why Get found nothing. A block that is evicted to a full disk
+// fails no task at the time, so its readers are the ones to report the cause.
+func (s *Store) Absence(key Key) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.failures[family{key.Kind, key.ID}]; err != nil {
+		return fmt.Errorf("%w: %v", ErrAbsent, err)
+	}
+	return ErrAbsent
+}
+
 // Remove forgets a block. Those who are reading it can finish.
 func (s *Store) Remove(key Key) { s.remove(key, nil) }
 
@@ -106,6 +123,7 @@ func (s *Store) RemoveAll(kind Kind, id int64) {
 	s.mu.Lock()
 	blocks := s.families[family{kind, id}]
 	delete(s.families, family{kind, id})
+	delete(s.failures, family{kind, id})
 	s.mu.Unlock()
 	for _, b := range blocks {
 		b.unref()
@@ -134,12 +152,16 @@ func (s *Store) evict(key Key, b *Block, placement Placement) {
 	defer b.unref()
 	if placement != InMemory {
 		old := b.contents.Load()
-		if extents, err := s.disk.write(old.resident); err == nil {
+		extents, err := s.disk.write(old.resident)
+		if err == nil {
 			moved := &contents{spilled: append(old.spilled[:len(old.spilled):len(old.spilled)], extents...)}
 			moved.sortByBucket()
 			b.contents.Store(moved)
 			return
 		}
+		s.mu.Lock()
+		s.failures[family{key.Kind, key.ID}] = err
+		s.mu.Unlock()
 	}
 	if s.remove(key, b) {
 		s.dropped(key)

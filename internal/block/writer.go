@@ -82,7 +82,12 @@ func (w *Writer) Finish() (*Block, error) {
 	b.contents.Store(&c)
 	b.refs.Store(1)
 	store, key, placement := w.store, w.key, w.placement
-	b.holding = w.memory.Hold(func() { store.evict(*key, b, placement) })
+	b.holding = w.memory.Hold(func() {
+		// A private block can be chosen only in the instant of its release.
+		if key != nil {
+			store.evict(*key, b, placement)
+		}
+	})
 	if key != nil {
 		if earlier := store.put(*key, b); earlier != nil {
 			b.Release()

@@ -2,8 +2,8 @@ package shuffle
 
 import (
 	"bufio"
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"sync"
@@ -80,7 +80,11 @@ func (c *Client) peer(id job.ExecutorID) *peer {
 	return c.peers[id]
 }
 
-var errMissing = errors.New("the block is gone")
+// A refusal is a server's reason for not sending a block.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+func (refusal) Unwrap() error   { return block.ErrAbsent }
 
 // A connection is used by one read at a time.
 type connection struct {
@@ -142,7 +146,8 @@ func (conn *connection) next() (page []byte, ok bool, err error) {
 	case tag == tagEnd:
 		return nil, false, nil
 	case tag == tagMissing:
-		return nil, false, errMissing
+		reason, err := block.ReadFrame(conn.buffered)
+		return nil, false, cmp.Or(err, error(refusal(reason)))
 	case tag != tagPage:
 		return nil, false, fmt.Errorf("%w: unknown tag %d", block.ErrCorrupt, tag)
 	}

@@ -22,7 +22,7 @@ import (
 //
 // The answer has, for each block in turn, any number of pages and then an end:
 //
-//	tagPage frame | ... | tagEnd or tagMissing
+//	tagPage frame | ... | tagEnd, or tagMissing and a frame of text that says why
 const (
 	tagPage byte = iota
 	tagEnd

@@ -26,7 +26,7 @@ func (e *FetchError) Error() string { return e.Err.Error() }
 func (e *FetchError) Unwrap() error { return e.Err }
 
 func fetchError(index int, s Source, err error) *FetchError {
-	unreachable := !errors.Is(err, errMissing) && !errors.Is(err, block.ErrCorrupt)
+	unreachable := !errors.Is(err, block.ErrAbsent) && !errors.Is(err, block.ErrCorrupt)
 	return &FetchError{index, unreachable, fmt.Errorf("reading from executor %d: %w", s.Holder, err)}
 }
 
@@ -49,7 +49,7 @@ func (c *Client) Read(ctx context.Context, sources []Source, bucket int, visit f
 		if f == nil {
 			f = &feed{peer: c.peer(s.Holder), first: i}
 			if f.peer == nil {
-				return fetchError(i, s, errMissing), nil
+				return fetchError(i, s, block.ErrAbsent), nil
 			}
 			feeds[s.Holder] = f
 		}
@@ -81,7 +81,7 @@ func (c *Client) Read(ctx context.Context, sources []Source, bucket int, visit f
 
 func (f *feed) readBlock(key block.Key, bucket int, visit func(block.Page) error) (fetchErr, visitErr error) {
 	if f.peer.store != nil {
-		return readLocal(f.peer.store.Get(key), bucket, visit)
+		return readLocal(f.peer.store, key, bucket, visit)
 	}
 	for {
 		data, ok, err := f.conn.next()
@@ -98,9 +98,10 @@ func (f *feed) readBlock(key block.Key, bucket int, visit func(block.Page) error
 	}
 }
 
-func readLocal(b *block.Block, bucket int, visit func(block.Page) error) (fetchErr, visitErr error) {
+func readLocal(store *block.Store, key block.Key, bucket int, visit func(block.Page) error) (fetchErr, visitErr error) {
+	b := store.Get(key)
 	if b == nil {
-		return errMissing, nil
+		return store.Absence(key), nil
 	}
 	defer b.Release()
 	for c := b.Cursor(bucket); c.More(); {

@@ -1,6 +1,7 @@
 package shuffle
 
 import (
+	"bytes"
 	"context"
 	"net"
 	"sync"
@@ -56,7 +57,7 @@ func (s *Server) serve(ctx context.Context, conn net.Conn) {
 		}
 		a := answer{conn: conn, compress: compress}
 		for _, key := range keys {
-			if a.add(s.store.Get(key), bucket) != nil {
+			if a.add(s.store, key, bucket) != nil {
 				return
 			}
 		}
@@ -72,18 +73,17 @@ type answer struct {
 	pending  []byte
 }
 
-// add sends one bucket of b, which may be nil, and releases it.
-func (a *answer) add(b *block.Block, bucket int) error {
+// add sends one bucket of a block.
+func (a *answer) add(store *block.Store, key block.Key, bucket int) error {
+	b := store.Get(key)
 	if b == nil {
-		a.pending = append(a.pending, tagMissing)
-		return nil
+		return a.refuse(store.Absence(key))
 	}
 	defer b.Release()
 	for c := b.Cursor(bucket); c.More(); {
 		withPage, err := c.AppendFrame(append(a.pending, tagPage), a.compress)
 		if err != nil {
-			a.pending = append(a.pending, tagMissing)
-			return nil
+			return a.refuse(err)
 		}
 		if a.pending = withPage; len(a.pending) >= sendSize {
 			if err := a.flush(); err != nil {
@@ -93,6 +93,13 @@ func (a *answer) add(b *block.Block, bucket int) error {
 	}
 	a.pending = append(a.pending, tagEnd)
 	return nil
+}
+
+func (a *answer) refuse(reason error) error {
+	refusal := bytes.NewBuffer(append(a.pending, tagMissing))
+	err := block.WriteFrame(refusal, []byte(reason.Error()))
+	a.pending = refusal.Bytes()
+	return err
 }
 
 func (a *answer) flush() error {
