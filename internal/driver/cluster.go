@@ -29,6 +29,7 @@ type clustered struct {
 	peerAddr string        // of blocks, as executors reach it
 	joined   chan struct{} // signalled when an executor joins
 	settle   sync.Once
+	absence  *time.Timer // runs while there is no executor and the user has not heard why
 
 	// Guarded by the driver's lock.
 	lastID job.ExecutorID
@@ -68,7 +69,9 @@ func startCluster(d *Driver) (err error) {
 	c.peerAddr, app.Driver = advertised(host, blocks), advertised(host, c.listener)
 
 	d.backend = c
+	c.absence = time.AfterFunc(absenceWait, c.explainAbsence)
 	if c.manager, err = standalone.Connect(context.Background(), s.master, secret, app, c); err != nil {
+		c.absence.Stop()
 		c.listener.Close()
 		c.blocks.Close()
 		return err
@@ -125,6 +128,7 @@ func (c *clustered) close(succeeded bool) error {
 	for _, m := range c.byName {
 		c.remove(m, "the application has stopped", false)
 	}
+	c.absence.Stop()
 	return err
 }
 
@@ -139,7 +143,18 @@ func (c *clustered) ExecutorEnded(name, reason string, blameApp bool) {
 
 // Waiting implements [cluster.Listener].
 func (c *clustered) Waiting(reason string) {
+	c.absence.Stop()
 	slog.Warn("waiting for executors: " + reason)
+}
+
+// absenceWait is longer than a cluster manager takes to say why it grants nothing.
+const absenceWait = 10 * time.Second
+
+// explainAbsence covers what a manager cannot see: it has started executors, but
+// they are stuck on their way to the driver.
+func (c *clustered) explainAbsence() {
+	slog.Warn(fmt.Sprintf("waiting for executors: none has joined in %v; each fetches this program and runs it up to rdd.Main, "+
+		"so see the workers' logs and what the program does before that call", absenceWait))
 }
 
 // Failed implements [cluster.Listener].

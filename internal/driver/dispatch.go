@@ -174,7 +174,9 @@ func (d *Driver) hear(from job.ExecutorID, notice executor.Notice) {
 		d.step(sched.BlockDropped{Executor: from, Block: n.Block})
 	case executor.Damaged:
 		slog.Warn("a cached partition is corrupt and will be computed again", "executor", n.Holder, "partition", n.Block.Partition)
-		d.sendTo(n.Holder, executor.Drop{Key: executor.CacheKey(n.Block)})
+		if n.Holder != from { // which has dropped its own, and may by now have a sound one
+			d.sendTo(n.Holder, executor.Drop{Key: executor.CacheKey(n.Block)})
+		}
 		d.step(sched.BlockDropped{Executor: n.Holder, Block: n.Block})
 	case executor.AskCommit:
 		d.step(sched.CommitRequested{Task: n.Task})

@@ -75,6 +75,7 @@ func (c *clustered) admit(r *remote) (*member, error) {
 	if d.failure != nil {
 		return nil, d.failure
 	}
+	c.absence.Stop()
 	c.lastID++
 	m := &member{id: c.lastID, remote: r}
 	err := executor.Greet(r.link, executor.Welcome{
@@ -113,6 +114,9 @@ func (c *clustered) remove(m *member, reason string, blameApp bool) {
 	go m.remote.link.Close()
 	if d.failure == nil {
 		slog.Warn("lost an executor", "executor", m.id, "host", m.remote.Host, "reason", reason)
+		if len(c.byName) == 0 {
+			c.absence.Reset(absenceWait)
+		}
 	}
 	d.step(sched.ExecutorLost{ID: m.id, Reason: reason, BlameApp: blameApp})
 	d.sendAll(executor.RemovePeer{ID: m.id})

@@ -62,25 +62,37 @@ func (t *task) ReadCached(id job.CacheID, partition int, visit func(block.Page) 
 	if !live {
 		return false, nil
 	}
-	key := CacheKey(job.CachedBlock{Cache: id, Version: state.Version, Partition: partition})
+	b := job.CachedBlock{Cache: id, Version: state.Version, Partition: partition}
 	for _, holder := range []job.ExecutorID{t.Executor(), state.Holders[partition]} {
 		started := false
-		fetchErr, err := t.executor.peers.Read(t.ctx, []shuffle.Source{{Holder: holder, Key: key}}, 0, func(page block.Page) error {
+		fetchErr, err := t.executor.peers.Read(t.ctx, []shuffle.Source{{Holder: holder, Key: CacheKey(b)}}, 0, func(page block.Page) error {
 			started = true
 			return visit(page)
 		})
 		if fetchErr == nil {
 			return true, err
 		}
-		if errors.Is(fetchErr, block.ErrCorrupt) {
-			// The holder drops it, so that the next attempt computes it afresh.
-			t.executor.config.Notify(Damaged{holder, job.CachedBlock{Cache: id, Version: state.Version, Partition: partition}})
+		damaged := errors.Is(fetchErr, block.ErrCorrupt) || (started && !fetchErr.Unreachable)
+		if damaged {
+			t.dropDamaged(holder, b)
 		}
 		if started {
-			return true, fmt.Errorf("cached partition %d was lost while being read: %w", partition, fetchErr)
+			// Rows have been passed on, so only a new attempt can compute the rest.
+			if t.verdict = job.FetchFailed; damaged {
+				t.verdict = job.CacheDamaged
+			}
+			t.report.Failure = &job.Failure{Message: fmt.Sprintf("cached partition %d was lost while being read: %v", partition, fetchErr)}
+			return true, t.report.Failure
 		}
 	}
 	return false, nil
+}
+
+func (t *task) dropDamaged(holder job.ExecutorID, b job.CachedBlock) {
+	if holder == t.Executor() {
+		t.executor.store.Remove(CacheKey(b)) // now, or it would be kept in place of the next
+	}
+	t.executor.config.Notify(Damaged{holder, b})
 }
 
 func (t *task) WriteCached(id job.CacheID, partition int, p block.Placement) job.CacheWriter {

@@ -72,6 +72,7 @@ const (
 	CommitDenied         // another attempt holds the right to commit
 	Killed               // the driver asked for it
 	Returned             // was sent ahead and never started
+	CacheDamaged         // stopped partway through a cached partition, which has been dropped
 )
 
 // Report is an executor's account of a finished task.
@@ -89,7 +90,8 @@ type Report struct {
 	Metrics Metrics
 }
 
-// Missing names the shuffle output that a task could not read.
+// Missing names the shuffle output that a task could not read. Shuffle is zero if
+// it was a cached partition instead, whose holder stopped answering partway.
 type Missing struct {
 	Shuffle   ShuffleID
 	Partition int       // of the map stage

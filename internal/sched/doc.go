@@ -26,8 +26,8 @@
 //     on the rows of every map partition. A recomputation that breaks this is
 //     seen by its fingerprint, and all that derives from the shuffle is discarded.
 //   - No failure can repeat for ever. Each is charged to a task or a stage,
-//     unless it can happen only once, or it follows from the loss of an
-//     executor for which the application is not to blame.
+//     unless it can happen only once. The loss of an executor for which the
+//     application is not to blame is free, until one partition has met many.
 //
 // # Where to start
 //

@@ -33,6 +33,9 @@ func (s *Scheduler) fetchFailed(t *task, missing job.Missing, failure *job.Failu
 
 	reason := fmt.Sprintf("partition %d, on executor %d, could not read output %d of shuffle %d",
 		t.partition, t.executor.id, missing.Partition, missing.Shuffle)
+	if missing.Shuffle == 0 {
+		reason = fmt.Sprintf("partition %d, on executor %d, could not finish reading a cached partition", t.partition, t.executor.id)
+	}
 	if st.set == set {
 		free := hidden || set.outdated()
 		s.abandonAttempt(st, reason)
@@ -47,22 +50,31 @@ func (s *Scheduler) fetchFailed(t *task, missing job.Missing, failure *job.Failu
 	if hidden {
 		s.review(st)
 	} else if asListed {
-		s.discredit(missing)
+		s.discredit(missing, len(st.setbacks))
 	}
 }
 
 // discredit drops an output that could not be read, unless it has already been
-// dropped or replaced.
-func (s *Scheduler) discredit(missing job.Missing) {
+// dropped or replaced. A bad disk spoils many outputs and an attempt may find only
+// one, so with each setback of the reader the doubt widens: to all the outputs of
+// that executor, and then of its host.
+func (s *Scheduler) discredit(missing job.Missing, setbacks int) {
 	sh := s.shuffles[missing.Shuffle]
 	if sh == nil || sh.outputs[missing.Partition] != missing.Output {
 		return
 	}
-	if missing.Unreachable {
-		s.cluster.executors[missing.Output.Executor].doubtedUpTo = s.lastTask
-		s.dropOutputsOn(missing.Output.Executor)
-	} else {
+	switch holder := s.cluster.executors[missing.Output.Executor]; {
+	case missing.Unreachable:
+		holder.doubtedUpTo = s.lastTask
+		s.dropOutputsOn(holder.id)
+	case setbacks <= 1:
 		s.dropOutput(sh, missing.Partition)
+	case setbacks == 2:
+		s.dropOutputsOn(holder.id)
+	default:
+		for _, e := range holder.host.executors {
+			s.dropOutputsOn(e.id)
+		}
 	}
 	s.supersedeOutdated("some of its input was lost")
 }
@@ -152,13 +164,27 @@ func (s *Scheduler) tasksOn(e *executor) []*task {
 	return inKeyOrder(on)
 }
 
+// maxLosses is how many executors may vanish under one partition before that is
+// no longer taken for chance. A worker cannot tell who sent a SIGKILL, and it may
+// be the task itself, or a memory limit that the task exceeds every time.
+const maxLosses = 10
+
 func (s *Scheduler) loseTask(t *task, failure *job.Failure, blame bool) {
 	s.retire(t, event.TaskEnded{Outcome: event.Lost, Error: failure.Message})
-	switch {
-	case t.killed:
-	case blame:
+	if t.killed {
+		return
+	}
+	if blame {
 		s.taskFailed(t, failure, false)
-	default:
+		return
+	}
+	p := &t.set.stage.parts[t.index]
+	if !t.executor.condemned {
+		p.losses++
+	}
+	if p.losses >= maxLosses {
+		s.giveUpOn(t, int(p.losses)+int(p.failures), failure)
+	} else {
 		s.requeue(t.set.stage, t.index)
 	}
 }

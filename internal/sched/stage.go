@@ -56,6 +56,7 @@ type part struct {
 	running   *task // chained by sibling
 	committer job.TaskID
 	failures  int32
+	losses    uint8 // of executors under it, for which nobody was blamed
 	done      bool
 }
 

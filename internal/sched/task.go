@@ -68,6 +68,7 @@ var outcomeNames = [...]event.Outcome{
 	job.CommitDenied: event.CommitDenied,
 	job.Killed:       event.Killed,
 	job.Returned:     event.Returned,
+	job.CacheDamaged: event.FetchFailed,
 }
 
 // taskEnded handles a report, and returns the task's executor if the task has
@@ -177,12 +178,7 @@ func (s *Scheduler) taskFailed(t *task, failure *job.Failure, fatal bool) {
 	p := &st.parts[t.index]
 	p.failures++
 	if failures := int(p.failures); fatal || failures >= s.config.MaxTaskFailures {
-		s.failJobs(st, func(name string) error {
-			return &TaskError{
-				Job: name, Stage: t.set.spec.Stage, StageName: st.name,
-				Partition: t.partition, Attempts: failures, Executor: t.executor.id, Failure: failure,
-			}
-		})
+		s.giveUpOn(t, failures, failure)
 		return
 	}
 	if t.set.spec.Barrier {
@@ -193,6 +189,17 @@ func (s *Scheduler) taskFailed(t *task, failure *job.Failure, fatal bool) {
 	}
 	s.noteFailure(t, failure)
 	s.requeue(st, t.index)
+}
+
+// giveUpOn fails the jobs that need a task's partition.
+func (s *Scheduler) giveUpOn(t *task, attempts int, failure *job.Failure) {
+	st := t.set.stage
+	s.failJobs(st, func(name string) error {
+		return &TaskError{
+			Job: name, Stage: t.set.spec.Stage, StageName: st.name,
+			Partition: t.partition, Attempts: attempts, Executor: t.executor.id, Failure: failure,
+		}
+	})
 }
 
 func (s *Scheduler) killAll(st *stage) {
