@@ -1,0 +1,75 @@
+package harness
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// A Site is a private place to run iskra: nothing of the user's conf, secret or
+// SPARK_ variables reaches it. Only the build caches are shared.
+type Site struct {
+	Master string // where applications are submitted
+
+	t   testing.TB
+	dir string
+	env []string
+}
+
+// Local returns a site that runs applications in local mode, on two cores.
+func Local(t testing.TB) *Site {
+	t.Helper()
+	dir, err := os.MkdirTemp("", "iskra-test-") // t.TempDir is too long for a socket's path
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	s := &Site{Master: "local[2]", t: t, dir: dir}
+	s.env = append(slices.DeleteFunc(os.Environ(), isSetting),
+		"SPARK_LOCAL_IP=127.0.0.1",
+		"ISKRA_SECRET_FILE="+s.SecretFile(),
+		"SPARK_CONF_DIR="+s.Path("conf"),
+		"SPARK_LOCAL_DIRS="+s.Path("spill"))
+	s.WriteFile("conf/spark-defaults.conf", "")
+	return s
+}
+
+func isSetting(variable string) bool {
+	prefixes := []string{"SPARK_", "ISKRA_", "MASTER=", "DEPLOY_MODE=", "GOGC=", "GOMEMLIMIT="}
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
+}
+
+// Path returns the path of a file in the site's folder.
+func (s *Site) Path(name string) string { return filepath.Join(s.dir, name) }
+
+// SecretFile returns the path of the secret, which is made on first use.
+func (s *Site) SecretFile() string { return s.Path("secret") }
+
+// WriteFile writes a file in the site's folder, and returns its path.
+func (s *Site) WriteFile(name, text string) string {
+	s.t.Helper()
+	path := s.Path(name)
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		s.t.Fatal(err)
+	}
+	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
+		s.t.Fatal(err)
+	}
+	return path
+}
+
+// Submit starts `iskra submit` on the site's master.
+func (s *Site) Submit(args ...string) *Process {
+	s.t.Helper()
+	return s.iskra(append([]string{"submit", "--master", s.Master}, args...)...)
+}
+
+func (s *Site) iskra(args ...string) *Process {
+	s.t.Helper()
+	cmd := exec.Command(Iskra(s.t), args...)
+	cmd.Dir, cmd.Env = s.dir, s.env
+	return start(s.t, cmd)
+}
