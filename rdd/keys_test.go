@@ -42,6 +42,17 @@ func TestKeysOfEveryKind(t *testing.T) {
 			return pick(r, math.MinInt, math.MaxInt, r.IntN(40)-20, int(r.Uint64()), r.IntN(9)<<32)
 		})
 	})
+	t.Run("small ints and then an outlier", func(t *testing.T) {
+		checkKeys(t, cmp.Compare[int], func(r *rand.Rand) int {
+			if r.IntN(1000) == 0 {
+				return int(r.Uint64())
+			}
+			return r.IntN(500) - 100
+		})
+	})
+	t.Run("int32", func(t *testing.T) {
+		checkKeys(t, cmp.Compare[int32], func(r *rand.Rand) int32 { return pick(r, math.MinInt32, r.Int32N(40)-20, r.Int32()) })
+	})
 	t.Run("string", func(t *testing.T) { checkKeys(t, strings.Compare, randomString) })
 	t.Run("float", func(t *testing.T) { checkKeys(t, compareFloats, randomFloat) })
 	t.Run("struct", func(t *testing.T) {

@@ -113,3 +113,25 @@ func TestReduceByKeyOfNearlyDistinctKeys(t *testing.T) {
 	got(totals.Values().Aggregate(ctx, pair{}, func(p pair, v int) pair { return pairOf(p.Key+1, p.Value+v) },
 		func(p, q pair) pair { return pairOf(p.Key+q.Key, p.Value+q.Value) })).is(t, pairOf(keys, n*(n-1)/2))
 }
+
+// The table has only one entry, so what must be accounted is its growth.
+func TestCombinedValuesThatGrowSpill(t *testing.T) {
+	const n = 300_000
+	lengths := func(settings []rdd.Setting) outcome[map[int]int] {
+		sc, ctx := start(t, settings...)
+		seed := numbers(sc, 1, 1).KeyBy(same).PartitionBy(rdd.HashPartitioner(1))
+		lists := seed.FlatMapValues(func(int) []int { return upTo(n) }).
+			AggregateByKey([]int{}, func(c []int, v int) []int { return append(c, v) }, func(c, d []int) []int { return append(c, d...) })
+		return got(lists.MapValues(func(c []int) int { return len(c) }).CollectAsMap(ctx))
+	}
+	lengths(memory(1024)).is(t, map[int]int{0: n})
+	lengths(memory(1024, noDisk(t))).fails(t, "cannot spill")
+}
+
+func TestSampleAfterReduceByKeyDoesNotDependOnMemory(t *testing.T) {
+	sample := func(kib int) []pair {
+		sc, ctx := start(t, memory(kib)...)
+		return sorted(got(numbers(sc, 5000, 1).KeyBy(func(x int) int { return -x }).ReduceByKey(add).Sample(0.01, 1).Collect(ctx)).must(t))
+	}
+	equal(t, sample(64), sample(16<<10))
+}
