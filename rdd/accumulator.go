@@ -7,7 +7,6 @@ import (
 	"sync"
 	"weak"
 
-	"github.com/iskra-engine/iskra/internal/codec"
 	"github.com/iskra-engine/iskra/internal/job"
 	"github.com/iskra-engine/iskra/internal/ship"
 )
@@ -58,15 +57,11 @@ func (sc *Context) Accumulator[T any](initial T, merge func(a, b T) T) (*Accumul
 type total struct {
 	mu    sync.Mutex
 	value any // *T
-	add   func(frame []byte) error
+	add   func(frame []byte)
 }
 
 func newAccumulator[T any](sc *Context, value T, m merger[T]) *Accumulator[T] {
-	home := &total{value: &value, add: func(frame []byte) error {
-		update, err := certain(codec.For[T]()).Decode(nil, frame)
-		value = fold(value, update, m.merge)
-		return err
-	}}
+	home := &total{value: &value, add: func(frame []byte) { value = m.merge(value, decodeOne[T](frame)) }}
 	a := &Accumulator[T]{id: sc.lastID.Add(1), merger: m, home: ship.Anchor{Value: home}}
 	sc.mu.Lock()
 	defer sc.mu.Unlock()
@@ -82,22 +77,21 @@ func (sc *Context) forgetAccumulator(id int64) {
 }
 
 // accumulate applies the updates of a job that has ended.
-func (sc *Context) accumulate(updates []job.Update) error {
+func (sc *Context) accumulate(updates []job.Update) {
 	for _, u := range updates {
 		sc.mu.Lock()
 		home := sc.accumulators[u.Accumulator].Value()
 		sc.mu.Unlock()
-		if home == nil {
-			continue
-		}
-		home.mu.Lock()
-		err := home.add(u.Data)
-		home.mu.Unlock()
-		if err != nil {
-			return err
+		if home != nil {
+			home.apply(u.Data)
 		}
 	}
-	return nil
+}
+
+func (t *total) apply(frame []byte) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.add(frame)
 }
 
 // Add merges v into the accumulator. It is safe for concurrent use.

@@ -8,7 +8,7 @@ import (
 )
 
 // Count returns the number of rows.
-func (d Dataset[T]) Count[_ OnUse](ctx context.Context) (int64, error) {
+func (d Dataset[T]) Count(ctx context.Context) (int64, error) {
 	counts, err := fetchAll(ctx, d.node, "Count", counter[T]{})
 	var total int64
 	for _, count := range counts {
@@ -62,11 +62,12 @@ func (d Dataset[T]) TreeAggregate[U any](ctx context.Context, depth int, zero U,
 
 func aggregate[T, U any](ctx context.Context, parent *node, name string, depth int, zero U, merge func(U, T) U, combine func(U, U) U) (result U, _ error) {
 	frame, err := encodeOne(zero)
-	partials, err := mergeTree(ctx, derive(parent, name, movesKeys, folder[T, U]{frame, merge}).fail(err), depth, combine)
-	if err != nil {
-		return result, err
+	n := derive(parent, name, movesKeys, folder[T, U]{frame, merge}).fail(err, present(merge, combine))
+	partials, err := mergeTree(ctx, n, depth, combine)
+	if err == nil {
+		err = n.onDriver(func() { result = fold(decodeOne[U](frame), partials, combine) })
 	}
-	return fold(decodeOne[U](frame), partials, combine), nil
+	return result, err
 }
 
 func fold[T, U any](result U, rows []T, merge func(U, T) U) U {
@@ -83,7 +84,15 @@ type folder[T, U any] struct {
 
 func (f folder[T, U]) apply(in input[T], emit sink[U]) error {
 	result := []U{decodeOne[U](f.zero)}
+	started := false
 	if err := in.each(func(batch []T) error {
+		if !started && len(batch) > 0 {
+			first := []T{batch[0]}
+			if err := protect[T, U](first); err != nil {
+				return err
+			}
+			result[0], batch, started = f.merge(result[0], first[0]), batch[1:], true
+		}
 		result[0] = fold(result[0], batch, f.merge)
 		return nil
 	}); err != nil {
@@ -117,11 +126,11 @@ func (f reducer[T]) apply(in input[T], emit sink[T]) error {
 
 func reduceTree[T any](ctx context.Context, partials *node, depth int, f func(a, b T) T) (T, error) {
 	rows, err := mergeTree(ctx, partials, depth, f)
-	first, err := only(rows, err)
-	if err != nil {
-		return first, err
+	result, err := only(rows, err)
+	if err == nil {
+		err = partials.onDriver(func() { result = fold(result, rows[1:], f) })
 	}
-	return fold(first, rows[1:], f), nil
+	return result, err
 }
 
 // mergeTree returns the rows of partials, having merged those of neighbouring
@@ -200,11 +209,7 @@ type partitionVisitor[T any] struct {
 	f func(iter.Seq[T]) error
 }
 
-func (v partitionVisitor[T]) apply(in input[T], _ sink[bool]) error {
-	var failure error
-	err := v.blame(v.f(in.rows(&failure)))
-	if failure != nil {
-		return failure
-	}
-	return err
+func (v partitionVisitor[T]) apply(in input[T], emit sink[bool]) error {
+	out := newOutlet(in.task, emit)
+	return out.finish(v.blame(v.f(in.rows(out))))
 }

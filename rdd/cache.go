@@ -143,6 +143,7 @@ func (c *cached[T]) stream(t *Task, partition int, emit sink[T]) error {
 	err := c.parent.stream(t, partition, f.add)
 	own := t.swapTally(f.other)
 	if err != nil {
+		t.absorb(own) // the reader may only have had enough, and go on to succeed
 		return err
 	}
 	if err := f.writePage(); err != nil && !errors.Is(err, block.ErrNoRoom) {

@@ -147,3 +147,31 @@ func TestTheDriverSharesNoMemoryWithAnRDD(t *testing.T) {
 	got(r.Collect(ctx)).must(t)[1][0] = -2
 	got(r.Collect(ctx)).is(t, [][]int{{1}, {2}})
 }
+
+// Copying a value to protect it must not clear the fields that are never encoded.
+func TestUnencodedFieldsReachTheMerge(t *testing.T) {
+	sc, ctx := start(t)
+	type reading struct {
+		Samples []int
+		Weight  int `iskra:"-"`
+	}
+	weighed := numbers(sc, 4, 2).Map(func(int) reading { return reading{Weight: 7} })
+	got(weighed.Aggregate(ctx, nil,
+		func(all []int, r reading) []int { return append(all, r.Weight) },
+		func(a, b []int) []int { return append(a, b...) })).is(t, []int{7, 7, 7, 7})
+}
+
+func TestAMergeThatKeepsPartOfARowLeavesTheCacheAlone(t *testing.T) {
+	sc, ctx := start(t)
+	type reading struct{ Samples []int }
+	cached := numbers(sc, 3, 1).Map(func(int) reading { return reading{[]int{1}} }).Cache()
+	for range 2 {
+		got(cached.Aggregate(ctx, nil, func(sum []int, r reading) []int {
+			if sum == nil {
+				return r.Samples
+			}
+			sum[0] += r.Samples[0]
+			return sum
+		}, func(a, b []int) []int { return append(a, b...) })).is(t, []int{3})
+	}
+}

@@ -13,16 +13,21 @@ import (
 var ErrEmpty = errors.New("the RDD is empty")
 
 // whole returns a node with the rows of n, named after an action.
-func whole(n *node, action string) *node { return n.oneToOne(action, keepsKeys, passThrough) }
+func whole(n *node, action string) *node {
+	same := n.oneToOne(action, keepsKeys, passThrough)
+	same.depth = n.depth
+	return same
+}
 
 // Collect returns all the rows, in order. Their encoded size is limited by
 // spark.driver.maxResultSize.
-func (d Dataset[T]) Collect[_ OnUse](ctx context.Context) ([]T, error) {
+func (d Dataset[T]) Collect(ctx context.Context) ([]T, error) {
 	rows, _, err := fetch[T](ctx, request{node: whole(d.node, "Collect")})
 	return rows, err
 }
 
-// CollectAsMap returns the pairs as a map. Of a key's values, the last wins.
+// CollectAsMap returns the pairs as a map. Of a key's values, the last wins. The
+// map compares keys with ==, as any Go map does.
 func (p Pairs[K, V]) CollectAsMap[_ OnUse](ctx context.Context) (map[K]V, error) {
 	rows, _, err := fetch[Pair[K, V]](ctx, request{node: whole(p.node, "CollectAsMap")})
 	return asMap(rows), err
@@ -107,7 +112,7 @@ func only[T any](rows []T, err error) (row T, _ error) {
 
 func take[T any](ctx context.Context, parent *node, name string, n int) ([]T, error) {
 	if n < 0 {
-		return nil, errNegativeCount
+		return nil, whole(parent, name).explain(errNegativeCount)
 	}
 	l, err := parent.resolve(ctx)
 	if err != nil {
@@ -179,11 +184,15 @@ type least[T any] struct {
 }
 
 func (l least[T]) of(ctx context.Context, parent *node, name string) ([]T, error) {
+	n := derive(parent, name, movesKeys, l).fail(present(l.compare))
 	if l.n < 0 {
-		return nil, errNegativeCount
+		n.fail(errNegativeCount)
 	}
-	rows, err := fetchAll(ctx, parent, name, l)
-	return l.trim(rows), err
+	rows, _, err := fetch[T](ctx, request{node: n})
+	if err == nil {
+		err = n.onDriver(func() { rows = l.trim(rows) })
+	}
+	return rows, err
 }
 
 func (l least[T]) order(a, b T) int {
@@ -238,7 +247,11 @@ func (p Pairs[K, V]) Lookup[_ OnUse](ctx context.Context, key K) ([]V, error) {
 		if pk.err != nil {
 			return nil, pk.err
 		}
-		if err := newRouter[K, bool](routing)([]Pair[K, bool]{{Key: key}}, home); err != nil {
+		var err error
+		if panicked := n.onDriver(func() { err = newRouter[K, bool](routing)([]Pair[K, bool]{{Key: key}}, home) }); panicked != nil {
+			return nil, panicked
+		}
+		if err != nil {
 			return nil, n.explain(err)
 		}
 		r.partitions = []int{int(home[0])}

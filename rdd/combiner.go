@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/iskra-engine/iskra/internal/codec"
-	"github.com/iskra-engine/iskra/internal/job"
 	"github.com/iskra-engine/iskra/internal/mem"
 )
 
@@ -90,9 +89,9 @@ func (c *combiner[K, V, C]) start(fresh []Pair[K, C], batch []Pair[K, V], rows [
 	for _, i := range rows {
 		c.firsts = append(c.firsts, batch[i].Value)
 	}
-	if values, err := codec.For[V](); err == nil && c.borrowed && c.zero == nil {
-		if err := values.Clone(c.firsts); err != nil {
-			return job.Permanent(err)
+	if c.borrowed {
+		if err := protect[V, C](c.firsts); err != nil {
+			return err
 		}
 	}
 	switch {
@@ -206,6 +205,12 @@ func (c *combiner[K, V, C]) passing(emit sink[Pair[K, C]]) sink[Pair[K, V]] {
 type combineAll[K, V, C any] struct {
 	aggregation[V, C]
 	borrowed bool
+	sorted   bool // even if it does not spill
+}
+
+func (op combineAll[K, V, C]) repeatable() any {
+	op.sorted = true
+	return op
 }
 
 func (op combineAll[K, V, C]) apply(in input[Pair[K, V]], emit sink[Pair[K, C]]) error {
@@ -217,7 +222,11 @@ func (op combineAll[K, V, C]) apply(in input[Pair[K, V]], emit sink[Pair[K, C]])
 		return err
 	}
 	out := newOutlet(in.task, emit)
-	if !runs.spilled() {
+	switch {
+	case !runs.spilled() && op.sorted:
+		runs.hold(c.table.take())
+		return runs.each(emit)
+	case !runs.spilled():
 		return out.feed(c.table.take())
 	}
 	if err := c.flush(); err != nil {

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/iskra-engine/iskra/internal/block"
 	"github.com/iskra-engine/iskra/internal/job"
 	"github.com/iskra-engine/iskra/internal/ship"
 )
@@ -15,11 +16,19 @@ type compiled struct {
 	globals ship.GlobalSet // reached from anywhere in its lineage
 }
 
-// A compiler turns resolved nodes into the job contract, each once.
-type compiler map[*node]*compiled
+// A compiler turns resolved nodes into the job contract, each once for each use.
+type compiler map[use]*compiled
 
-func (c compiler) compile(n *node) (*compiled, error) {
-	if done := c[n]; done != nil {
+// A use of a node may need its rows in a repeatable order. Otherwise a hash
+// table yields them in one order if it fits in memory, and in another if not.
+type use struct {
+	node       *node
+	repeatable bool
+}
+
+func (c compiler) compile(n *node, repeatable bool) (*compiled, error) {
+	asked := use{n, repeatable}
+	if done := c[asked]; done != nil {
 		return done, nil
 	}
 	n.mu.Lock()
@@ -31,10 +40,12 @@ func (c compiler) compile(n *node) (*compiled, error) {
 
 	l := n.layout()
 	out := &compiled{node: &job.Node{Name: n.String(), Partitions: l.partitions, Hosts: l.hosts, Barrier: l.barrier}}
-	p := &packer{node: n}
+	// What is cached only in memory may well be computed twice.
+	repeatable = repeatable || n.ordinal || cache != nil && storageLevels[cache.level].placement == block.InMemory
+	p := &packer{node: n, repeatable: repeatable}
 	sources := make([]any, len(l.narrow))
 	for i, dep := range l.narrow {
-		parent, err := c.compile(dep.parent)
+		parent, err := c.compile(dep.parent, repeatable)
 		if err != nil {
 			return nil, err
 		}
@@ -61,7 +72,7 @@ func (c compiler) compile(n *node) (*compiled, error) {
 		}
 		n.mu.Unlock()
 	}
-	c[n] = out
+	c[asked] = out
 	return out, nil
 }
 
@@ -83,7 +94,7 @@ func (e *exchange) compile(c compiler, reader *node) (*job.Shuffle, ship.GlobalS
 	if e.shuffle != nil {
 		return e.shuffle, e.globals, nil
 	}
-	parent, err := c.compile(e.parent)
+	parent, err := c.compile(e.parent, false)
 	if err != nil {
 		return nil, ship.GlobalSet{}, err
 	}
@@ -102,10 +113,11 @@ func (e *exchange) compile(c compiler, reader *node) (*job.Shuffle, ship.GlobalS
 
 // A packer snapshots the closures of one node, and keeps the first failure.
 type packer struct {
-	node    *node
-	shuffle job.ShuffleID // that the node reads
-	globals ship.GlobalSet
-	err     error
+	node       *node
+	shuffle    job.ShuffleID // that the node reads
+	repeatable bool          // see use
+	globals    ship.GlobalSet
+	err        error
 }
 
 // shipped is a value with user code in it, as it was when a job began.

@@ -186,10 +186,7 @@ func onKeys[K any](parent *node, name string, given []*Partitioner, define func(
 func onKeysOfAll[K any](parents []*node, name string, given []*Partitioner, define func(context.Context, *node, *Partitioner) (*layout, error)) *node {
 	by, err := onlyPartitioner[K](given)
 	return parents[0].must().sc.newNode(name, parents, func(ctx context.Context, n *node) (*layout, error) {
-		if by == nil {
-			return define(ctx, n, defaultPartitioner(parents...))
-		}
-		return define(ctx, n, by)
+		return define(ctx, n, choosePartitioner(by, parents))
 	}).fail(err, keyable[K]())
 }
 

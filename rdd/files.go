@@ -22,8 +22,8 @@ type readOptions struct {
 	text          text.Options
 }
 
-// MinPartitions asks for about n partitions at least. The default is
-// [Context.DefaultParallelism]. Large files are cut into parts of 32 MiB in any case.
+// MinPartitions asks for about n partitions at least. The default is 2, as in
+// Spark. Large files are cut into parts of 32 MiB in any case.
 func MinPartitions(n int) ReadOption { return func(o *readOptions) { o.minPartitions = n } }
 
 // Encoding names the character set of text, such as "windows-1252". The default
@@ -43,7 +43,9 @@ func (sc *Context) filesNode(name, path string, options []ReadOption, define fun
 		files, err := vfs.List(ctx, path)
 		if err == nil {
 			o := o
-			o.minPartitions, _ = sc.orDefault(o.minPartitions)
+			if o.minPartitions == 0 {
+				o.minPartitions = sc.defaultMinPartitions()
+			}
 			l, err = define(ctx, files, o)
 		}
 		if err != nil {
@@ -55,6 +57,13 @@ func (sc *Context) filesNode(name, path string, options []ReadOption, define fun
 		n.fail(checkPartitions(o.minPartitions))
 	}
 	return n
+}
+
+func (sc *Context) defaultMinPartitions() int {
+	if n, chosen := sc.driver.ChosenParallelism(); chosen || sc.driver.Local() {
+		return min(cmp.Or(n, sc.DefaultParallelism()), 2)
+	}
+	return 2 // a cluster's parallelism is never less, so there is no need to wait for it
 }
 
 // inputError spares retries where they would read the same bad input.

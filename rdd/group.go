@@ -27,7 +27,7 @@ func groupByKey[K, V, R any](parent *node, name string, by []*Partitioner, f gro
 			return nil, err
 		}
 		return in.followed(keepsKeys, unarySource(f)), nil
-	}).fail(encodable[V]())
+	}).fail(encodable[V](), present(f))
 }
 
 type grouper[K, V, R any] func(K, iter.Seq[V]) R
@@ -151,7 +151,7 @@ func onBothKeys[K, V, W, R any](left, right *node, name string, by []*Partitione
 		l := a.followed(keepsKeys, binarySource(op, 0))
 		l.narrow = append(l.narrow, narrow{parent: b})
 		return l, nil
-	}).fail(encodable[V](), encodable[W]())
+	}).fail(encodable[V](), encodable[W](), present(op))
 }
 
 type cogrouper[K, V, W, R any] func(K, iter.Seq[V], iter.Seq[W]) R

@@ -86,7 +86,7 @@ func (r RDD[T]) FlatMapSeq[U any](f func(T) iter.Seq[U]) RDD[U] {
 type seqMapper[T, U any] func(T) iter.Seq[U]
 
 func (f seqMapper[T, U]) apply(in input[T], emit sink[U]) error {
-	out := newOutlet(in.task, emit)
+	out := newOutlet(in.task, guarded(emit))
 	add := out.add
 	return expandBatches(in, out, func(rows []T) error {
 		for i := 0; i < len(rows) && out.err == nil; i++ {
@@ -159,8 +159,8 @@ type partitionMapper[T, U any] struct {
 }
 
 func (m partitionMapper[T, U]) apply(in input[T], emit sink[U]) error {
-	out := newOutlet(in.task, emit)
-	rows := in.rows(&out.err)
+	out := newOutlet(in.task, guarded(emit))
+	rows := in.rows(out)
 	if m.plain != nil {
 		return out.finish(m.blame(m.plain(rows, out.add)))
 	}
@@ -208,7 +208,7 @@ func (r RDD[T]) FlatMapToPair[K comparable, V any](f func(row T, emit func(K, V)
 type pairEmitter[T, K, V any] func(T, func(K, V))
 
 func (f pairEmitter[T, K, V]) apply(in input[T], emit sink[Pair[K, V]]) error {
-	out := newOutlet(in.task, emit)
+	out := newOutlet(in.task, guarded(emit))
 	add := addPair(out)
 	return expandBatches(in, out, func(rows []T) error {
 		for i := 0; i < len(rows) && out.err == nil; i++ {

@@ -40,7 +40,7 @@ func (p Pairs[K, V]) FlatMapToPair[L comparable, W any](f func(key K, value V, e
 type pairExpander[K, V, L, W any] func(K, V, func(L, W))
 
 func (f pairExpander[K, V, L, W]) apply(in input[Pair[K, V]], emit sink[Pair[L, W]]) error {
-	out := newOutlet(in.task, emit)
+	out := newOutlet(in.task, guarded(emit))
 	add := addPair(out)
 	return expandBatches(in, out, func(rows []Pair[K, V]) error {
 		for i := 0; i < len(rows) && out.err == nil; i++ {
@@ -85,6 +85,11 @@ func (f valueExpander[K, V, W]) apply(in input[Pair[K, V]], emit sink[Pair[K, W]
 		}
 		return nil
 	})
+}
+
+// MapPartitions is [RDD.MapPartitions].
+func (p Pairs[K, V]) MapPartitions[U any](f func(rows iter.Seq[Pair[K, V]], emit func(U) bool) error) RDD[U] {
+	return rddOf[U](mapPartitions(p.node, "MapPartitions", movesKeys, f, nil))
 }
 
 // MapPartitionValues is [RDD.MapPartitions] for a function that emits only keys

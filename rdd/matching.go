@@ -15,6 +15,7 @@ type matching[K, V, W, R any] struct {
 	leftOnly  func(V) R
 	rightOnly func(W) R
 	firstOnly bool // only the first right value of a key counts
+	sorted    bool // merge even if the right side would fit in memory
 }
 
 func (m matching[K, V, W, R]) run(left input[Pair[K, V]], right input[Pair[K, W]], emit sink[Pair[K, R]]) error {
@@ -22,6 +23,9 @@ func (m matching[K, V, W, R]) run(left input[Pair[K, V]], right input[Pair[K, W]
 	build := &multimap[K, W]{table: newTable[K, W](), memory: t.run.Reserve(), firstOnly: m.firstOnly}
 	defer build.memory.Release()
 	var sorted *groups[K, W] // once the right side has proved too large
+	if m.sorted {
+		sorted = newGroups[K, W](t)
+	}
 	err := right.each(func(batch []Pair[K, W]) error {
 		if sorted == nil {
 			if build.add(batch) {
@@ -78,7 +82,7 @@ func (m matching[K, V, W, R]) probe(left input[Pair[K, V]], build *multimap[K, W
 	for id := 0; id < len(matched) && err == nil; id++ {
 		if !matched[id] {
 			out.add(Pair[K, R]{entries[id].Key, m.rightOnly(entries[id].Value)})
-			for at := build.second(int32(id)); at != index.None; at = build.next[at] {
+			for at := build.second(int32(id)); at != index.None && out.err == nil; at = build.next[at] {
 				out.add(Pair[K, R]{entries[id].Key, m.rightOnly(build.later[at].Value)})
 			}
 			err = out.err

@@ -31,6 +31,7 @@ type node struct {
 	site    callSite
 	parents []*node
 	depth   int
+	ordinal bool  // its rows depend on the order of its parents'
 	err     error // found while it was being made
 	define  func(ctx context.Context, n *node) (*layout, error)
 
@@ -52,7 +53,8 @@ type layout struct {
 	narrow      []narrow
 	exchange    *exchange
 	hosts       [][]string
-	barrier     bool
+	barrier     bool // its own function needs a barrier stage
+	inBarrier   bool // it or an ancestor in its stage does
 
 	// source returns the node's source[T], given those of its narrow parents.
 	source func(p *packer, parents []any) any
@@ -72,9 +74,10 @@ func (sc *Context) newNode(op string, parents []*node, define func(context.Conte
 		} else if n.err == nil {
 			n.err = p.err
 		}
-	}
-	if n.depth > MaxLineage {
-		n.fail(fmt.Errorf("the lineage is more than %d transformations deep; cut it with Checkpoint", MaxLineage))
+		// An action adds a node of its own, so the last one allowed still has its actions.
+		if n.err == nil && p.depth > MaxLineage {
+			n.err = p.explain(fmt.Errorf("the lineage is more than %d transformations deep; cut it with Checkpoint", MaxLineage))
+		}
 	}
 	return n
 }
@@ -145,10 +148,37 @@ func (n *node) resolve(ctx context.Context) (*layout, error) {
 		return l, nil
 	}
 	l, err := n.define(ctx, n)
-	if err == nil {
-		n.resolved.Store(l)
+	if err != nil {
+		return nil, err
 	}
-	return l, err
+	l.inBarrier = l.barrier
+	for _, dep := range l.narrow {
+		if dep.parent.layout().inBarrier && dep.reads != nil {
+			return nil, n.explain(errors.New("a barrier stage needs one task for each of its partitions; put a shuffle in between"))
+		}
+		l.inBarrier = l.inBarrier || dep.parent.layout().inBarrier
+	}
+	n.resolved.Store(l)
+	return l, nil
+}
+
+// byPosition marks a node that has just been made as one that goes by the order
+// of its input, which must then be the same each time that it is computed.
+func (n *node) byPosition() *node {
+	n.ordinal = true
+	return n
+}
+
+// onDriver runs user code, or code that meets users' keys, outside any task. A
+// panic is an error here as it would be there.
+func (n *node) onDriver(f func()) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = n.explain(job.Recovered(value))
+		}
+	}()
+	f()
+	return nil
 }
 
 // A callSite is the top of the stack from which a node was made.

@@ -105,7 +105,10 @@ func (s *objects[T]) stream(t *Task, partition int, emit sink[T]) error {
 		var rows []T
 		frame, err := block.ReadFrame(r)
 		if err == nil && len(frame) == 0 {
-			return nil
+			if _, err = r.ReadByte(); err == io.EOF {
+				return nil
+			}
+			err = cmp.Or(err, job.Permanent(errors.New("there is more after its last row")))
 		}
 		if err == nil {
 			rows, err = reader.rows(block.Page{Data: frame})

@@ -2,7 +2,9 @@ package rdd
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/iskra-engine/iskra/internal/job"
 )
@@ -23,11 +25,35 @@ const (
 
 // derive makes the node that applies op to each partition of parent.
 func derive[T, U any](parent *node, name string, keys placement, op operator[T, U]) *node {
-	return parent.oneToOne(name, keys, unarySource(op))
+	return parent.oneToOne(name, keys, unarySource(op)).fail(present(op))
+}
+
+var errNilFunction = errors.New("the function is nil")
+
+// present refuses nil functions. Other values pass.
+func present(values ...any) error {
+	for _, value := range values {
+		if v := reflect.ValueOf(value); v.Kind() == reflect.Func && v.IsNil() {
+			return errNilFunction
+		}
+	}
+	return nil
 }
 
 func unarySource[T, U any](op operator[T, U]) func(*packer, []any) any {
-	return func(p *packer, parents []any) any { return &unary[T, U]{parents[0].(source[T]), pack(p, op)} }
+	return func(p *packer, parents []any) any {
+		return &unary[T, U]{parents[0].(source[T]), pack(p, inOrder(p, op))}
+	}
+}
+
+// A hashing operator has a slower form whose order does not depend on memory.
+type hashing interface{ repeatable() any }
+
+func inOrder[O any](p *packer, op O) O {
+	if h, ok := any(op).(hashing); ok && p.repeatable {
+		return h.repeatable().(O)
+	}
+	return op
 }
 
 func (n *node) oneToOne(name string, keys placement, source func(*packer, []any) any) *node {
@@ -74,7 +100,7 @@ type paired[A, B, U any] struct {
 
 func binarySource[A, B, U any](op binaryOperator[A, B, U], width int) func(*packer, []any) any {
 	return func(p *packer, parents []any) any {
-		return &paired[A, B, U]{parents[0].(source[A]), parents[1].(source[B]), pack(p, op), width}
+		return &paired[A, B, U]{parents[0].(source[A]), parents[1].(source[B]), pack(p, inOrder(p, op)), width}
 	}
 }
 

@@ -105,6 +105,27 @@ func keep[T any](dst, rows []T) ([]T, int64) {
 	return dst, sizer.Size(added)
 }
 
+// protect replaces values that are about to start a merge into a C by copies.
+// The merge may keep such a value and then change it in place, while the
+// original is in a cache or shared with other rows.
+//
+// A value that is a C will be encoded anyway. Any other is copied only if that
+// loses nothing.
+func protect[V, C any](values []V) error {
+	c, err := codec.For[V]()
+	if err != nil || !c.Mutable() {
+		return nil
+	}
+	if _, isC := any((*V)(nil)).(*C); isC {
+		return job.Permanent(c.Clone(values))
+	}
+	if codec.SizerFor[C]().Flat() || !c.Lossless() {
+		return nil
+	}
+	_ = c.Clone(values) // which leaves them as they are if one cannot be encoded
+	return nil
+}
+
 // clone returns a copy of v that user code may change. The original may be in a
 // cache, or be the zero value that every key starts from.
 func clone[T any](v T) (T, error) {

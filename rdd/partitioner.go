@@ -1,6 +1,7 @@
 package rdd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,8 @@ import (
 //
 // Without one they use that of the input with the most partitions, if any has
 // one. Otherwise they hash, into spark.default.parallelism partitions if that
-// is set, or else into as many as the largest input has.
+// is set, or else into as many as the largest input has. As in Spark, Distinct,
+// Subtract and SubtractByKey keep the partitions of their receiver.
 //
 // Hash partitioners with the same count are equal. Any other is equal only to itself.
 type Partitioner struct {
@@ -40,7 +42,20 @@ const (
 	byHash partitionerKind = iota
 	byRange
 	byFunction
+
+	// likeFirstInput asks for that input's partitioner, or else for hashing into
+	// as many partitions as it has.
+	likeFirstInput
 )
+
+// orLikeInput is the default of the operations that in Spark go by their first
+// input alone.
+func orLikeInput(given []*Partitioner) []*Partitioner {
+	if len(given) == 0 {
+		return []*Partitioner{{kind: likeFirstInput, partitions: 1}}
+	}
+	return given
+}
 
 // HashPartitioner spreads keys evenly over n partitions.
 func HashPartitioner(n int) *Partitioner { return &Partitioner{kind: byHash, partitions: n} }
@@ -72,7 +87,7 @@ func onlyPartitioner[K any](given []*Partitioner) (*Partitioner, error) {
 	if want := reflect.TypeFor[K](); p.keyType != nil && p.keyType != want {
 		return nil, fmt.Errorf("the partitioner takes keys of type %v, but these are of type %v", p.keyType, want)
 	}
-	return p, checkPartitions(p.partitions)
+	return p, cmp.Or(checkPartitions(p.partitions), present(p.function))
 }
 
 // keyable says why values of type K cannot be keys, if they cannot.
@@ -83,31 +98,34 @@ func keyable[K any]() error {
 	return nil
 }
 
-// defaultPartitioner chooses a partitioner for resolved inputs.
-func defaultPartitioner(inputs ...*node) *Partitioner {
+// choosePartitioner returns the partitioner for resolved inputs, given the one
+// asked for, if any.
+func choosePartitioner(asked *Partitioner, inputs []*node) *Partitioner {
+	if asked != nil && asked.kind == likeFirstInput {
+		first := inputs[0].layout()
+		return cmp.Or(first.partitioner, HashPartitioner(max(first.partitions, 1)))
+	}
+	if asked != nil {
+		return asked
+	}
 	var existing *layout
+	largest := 1
 	for _, in := range inputs {
-		if l := in.layout(); l.partitioner != nil && (existing == nil || l.partitions > existing.partitions) {
+		l := in.layout()
+		largest = max(largest, l.partitions)
+		if l.partitioner != nil && (existing == nil || l.partitions > existing.partitions) {
 			existing = l
 		}
 	}
-	n := defaultPartitions(inputs...)
+	n, chosen := inputs[0].sc.driver.ChosenParallelism()
+	if !chosen {
+		n = largest
+	}
 	// As in Spark: saving a shuffle is not worth a tenth of the parallelism.
-	if existing != nil && existing.partitions*10 > n {
+	if existing != nil && (existing.partitions*10 > largest || existing.partitions >= n) {
 		return existing.partitioner
 	}
 	return HashPartitioner(n)
-}
-
-func defaultPartitions(inputs ...*node) int {
-	if n, chosen := inputs[0].sc.driver.ChosenParallelism(); chosen {
-		return n
-	}
-	n := 1
-	for _, in := range inputs {
-		n = max(n, in.layout().partitions)
-	}
-	return n
 }
 
 // prepare makes a partitioner ready for the pairs of input, on behalf of owner,

@@ -25,11 +25,13 @@ func (p Pairs[K, V]) Union[_ OnUse](others ...Pairs[K, V]) Pairs[K, V] {
 	return pairsOf[K, V](union[Pair[K, V]](parents))
 }
 
-func union[T any](parents []*node) *node {
-	return parents[0].must().sc.newNode("Union", parents, func(context.Context, *node) (*layout, error) {
-		first := parents[0].layout()
-		aligned := first.partitioner != nil &&
-			!slices.ContainsFunc(parents, func(p *node) bool { return !first.partitioner.equal(p.layout().partitioner) })
+func union[T any](all []*node) *node {
+	return all[0].must().sc.newNode("Union", all, func(_ context.Context, n *node) (*layout, error) {
+		parents := slices.DeleteFunc(slices.Clone(all), func(p *node) bool { return p.layout().partitions == 0 })
+		aligned := len(parents) > 0 && !slices.ContainsFunc(parents, func(p *node) bool {
+			by := p.layout().partitioner
+			return by == nil || !by.equal(parents[0].layout().partitioner)
+		})
 		l := new(layout)
 		var ends []int
 		for _, p := range parents {
@@ -46,7 +48,10 @@ func union[T any](parents []*node) *node {
 			l.narrow = append(l.narrow, dep)
 		}
 		if aligned {
-			l.partitions, l.partitioner = first.partitions, first.partitioner
+			l.partitions, l.partitioner = parents[0].layout().partitions, parents[0].layout().partitioner
+		}
+		if l.partitions > MaxPartitions {
+			return nil, n.explain(checkPartitions(l.partitions))
 		}
 		l.source = func(_ *packer, sources []any) any {
 			u := &united[T]{ends: ends}

@@ -3,7 +3,6 @@ package rdd
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -30,23 +29,31 @@ type piper[T any] struct {
 
 func (p piper[T]) apply(in input[T], emit sink[string]) error {
 	ctx, cancel := context.WithCancel(in.task.Context())
+	defer cancel()
 	child, err := startChild(ctx, p.argv, newOutlet(in.task, emit).feed)
 	if err != nil {
-		cancel()
 		return p.blame(err)
 	}
-	var enough error = new(stop)
-	err = in.each(func(batch []T) error { return child.write(appendLines(nil, batch), enough) })
-	close(child.input)
-	if err == nil || err == enough {
-		err = child.drain()
-	}
-	if err != nil {
+	if err := child.exchange(func(write sink[byte]) error {
+		return in.each(func(batch []T) error { return write(appendLines(nil, batch)) })
+	}); err != nil {
 		cancel()
+		_ = child.wait() // it has just been killed
+		return err
 	}
-	exit := child.wait()
-	cancel()
-	return cmp.Or(err, p.blame(exit))
+	return p.blame(child.wait())
+}
+
+// exchange gives the program all that produce writes, and emits all its output.
+func (c *child) exchange(produce func(write sink[byte]) error) (err error) {
+	defer catch(&err)
+	var enough error = new(stop)
+	err = produce(func(data []byte) error { return c.write(data, enough) })
+	close(c.input)
+	if err != nil && err != enough {
+		return err
+	}
+	return c.drain()
 }
 
 // A child is a running program. Goroutines move bytes to and from it, while all

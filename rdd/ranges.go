@@ -60,7 +60,9 @@ func sampleBounds[K, V any](ctx context.Context, p *Partitioner, input, owner *n
 	if o.custom, _ = p.function.(func(K, K) int); o.custom == nil {
 		o = naturalOrder[K](p.descending)
 	}
-	return chooseBounds(samples, p.partitions, o), nil
+	var bounds []K
+	err = owner.onDriver(func() { bounds = chooseBounds(samples, p.partitions, o) })
+	return bounds, err
 }
 
 func chooseBounds[K any](samples []keySample[K], ranges int, o order[K]) []K {

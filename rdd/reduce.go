@@ -26,7 +26,7 @@ func (p Pairs[K, V]) AggregateByKey[C any](zero C, merge func(C, V) C, combine f
 
 // CombineByKey is AggregateByKey that starts from what create makes of a value.
 func (p Pairs[K, V]) CombineByKey[C any](create func(V) C, merge func(C, V) C, combine func(a, b C) C, by ...*Partitioner) Pairs[K, C] {
-	return pairsOf[K, C](combineByKey[K](p.node, "CombineByKey", by, aggregation[V, C]{create: create, merge: merge, combine: combine}))
+	return pairsOf[K, C](combineByKey[K](p.node, "CombineByKey", by, aggregation[V, C]{create: create, merge: merge, combine: combine}).fail(present(create)))
 }
 
 func aggregateByKey[K, V, C any](parent *node, name string, by []*Partitioner, zero C, merge func(C, V) C, combine func(C, C) C) *node {
@@ -46,7 +46,7 @@ func decodeOne[T any](frame []byte) T { return certain(certain(codec.For[T]()).D
 func combineByKey[K, V, C any](parent *node, name string, by []*Partitioner, a aggregation[V, C]) *node {
 	return onKeys[K](parent, name, by, func(ctx context.Context, n *node, by *Partitioner) (*layout, error) {
 		if by.equal(parent.layout().partitioner) {
-			return parent.followed(keepsKeys, unarySource(combineAll[K, V, C]{a, true})), nil
+			return parent.followed(keepsKeys, unarySource(combineAll[K, V, C]{aggregation: a, borrowed: true})), nil
 		}
 		in, err := shuffleFor[K, V, C](ctx, parent, by, n, func(p *packer, rows any) mapWork {
 			return &combineBeforeShuffle[K, V, C]{rows.(source[Pair[K, V]]), routingOf[K](by, p), pack(p, a)}
@@ -54,8 +54,8 @@ func combineByKey[K, V, C any](parent *node, name string, by []*Partitioner, a a
 		if err != nil {
 			return nil, err
 		}
-		return in.followed(keepsKeys, unarySource(combineAll[K, C, C]{a.ofCombined(), false})), nil
-	}).fail(encodable[C]())
+		return in.followed(keepsKeys, unarySource(combineAll[K, C, C]{aggregation: a.ofCombined()})), nil
+	}).fail(encodable[C](), present(a.merge, a.combine))
 }
 
 // Distinct keeps one of each set of equal rows. Rows are compared as the keys
@@ -71,7 +71,7 @@ func (p Pairs[K, V]) Distinct[_ OnUse]() Pairs[K, V] {
 
 func distinct[T any](parent *node, by []*Partitioner) *node {
 	const name = "Distinct"
-	counted := combineByKey[T](asKeys[T](parent, name, true), name, by, aggregation[bool, bool]{merge: either, combine: either})
+	counted := combineByKey[T](asKeys[T](parent, name, true), name, orLikeInput(by), aggregation[bool, bool]{merge: either, combine: either})
 	return keysOf[T, bool](counted, name)
 }
 

@@ -67,7 +67,7 @@ func (r request) run(ctx context.Context, result func(source any) resultWork) (r
 	if err != nil {
 		return reply{}, err
 	}
-	final, err := compiler{}.compile(n)
+	final, err := compiler{}.compile(n, false)
 	if err != nil {
 		return reply{}, err
 	}
@@ -94,7 +94,7 @@ func (r request) run(ctx context.Context, result func(source any) resultWork) (r
 
 	done, err := sc.driver.Run(ctx, j)
 	sc.progress.Clear()
-	return reply{done.Partitions, done.Rollbacks}, cmp.Or(err, sc.accumulate(done.Updates))
+	return reply{done.Partitions, done.Rollbacks}, cmp.Or(err, n.onDriver(func() { sc.accumulate(done.Updates) }))
 }
 
 func span(from, to int) []int {

@@ -37,12 +37,12 @@ func (p Pairs[K, V]) Sample[_ OnUse](fraction float64, seed uint64) Pairs[K, V] 
 }
 
 func sample[T any](parent *node, fraction float64, seed uint64) *node {
-	return derive(parent, "Sample", keepsKeys, sampler[T]{0, fraction, seed}).fail(checkFraction(fraction, 1))
+	return derive(parent, "Sample", keepsKeys, sampler[T]{0, fraction, seed}).byPosition().fail(checkFraction(fraction, 1))
 }
 
 // RandomSplit puts each row in one of several RDDs, with chances in proportion
-// to weights. Each is computed apart, so they are disjoint only if r gives the
-// same rows in the same order each time: cache it if in doubt.
+// to weights. Each is computed apart, so they are disjoint only if the functions
+// behind r give the same rows in the same order each time: cache it if in doubt.
 func (r RDD[T]) RandomSplit[_ OnUse](weights []float64, seed uint64) []RDD[T] {
 	var total, sum float64
 	var err error
@@ -57,7 +57,7 @@ func (r RDD[T]) RandomSplit[_ OnUse](weights []float64, seed uint64) []RDD[T] {
 	}
 	parts := make([]RDD[T], len(weights))
 	for i, w := range weights {
-		parts[i] = rddOf[T](derive(r.node, "RandomSplit", keepsKeys, sampler[T]{sum / total, (sum + w) / total, seed}).fail(err))
+		parts[i] = rddOf[T](derive(r.node, "RandomSplit", keepsKeys, sampler[T]{sum / total, (sum + w) / total, seed}).byPosition().fail(err))
 		sum += w
 	}
 	return parts
@@ -80,7 +80,7 @@ func (s sampler[T]) apply(in input[T], emit sink[T]) error {
 // SampleWithReplacement repeats each row a random number of times, whose mean is
 // fraction.
 func (r RDD[T]) SampleWithReplacement[_ OnUse](fraction float64, seed uint64) RDD[T] {
-	return rddOf[T](derive(r.node, "SampleWithReplacement", keepsKeys, repeater[T]{fraction, seed}).fail(checkFraction(fraction, math.MaxInt32)))
+	return rddOf[T](derive(r.node, "SampleWithReplacement", keepsKeys, repeater[T]{fraction, seed}).byPosition().fail(checkFraction(fraction, math.MaxInt32)))
 }
 
 type repeater[T any] struct {
@@ -113,7 +113,7 @@ func (p Pairs[K, V]) SampleByKey[_ OnUse](fractions map[K]float64, seed uint64) 
 	fractions = maps.Clone(fractions)
 	n := deriveFallible(p.node, "SampleByKey", keepsKeys, func(site place) operator[Pair[K, V], Pair[K, V]] {
 		return stratifier[K, V]{site, fractions, seed}
-	})
+	}).byPosition()
 	for _, fraction := range fractions {
 		n.fail(checkFraction(fraction, 1))
 	}
@@ -146,9 +146,9 @@ func (s stratifier[K, V]) apply(in input[Pair[K, V]], emit sink[Pair[K, V]]) err
 func (d Dataset[T]) TakeSample[_ OnUse](ctx context.Context, n int, seed uint64) ([]T, error) {
 	const name = "TakeSample"
 	if n < 0 {
-		return nil, errNegativeCount
+		return nil, whole(d.node, name).explain(errNegativeCount)
 	}
-	lottery := derive(d.node, name, movesKeys, ticketer[T]{seed})
+	lottery := derive(d.node, name, movesKeys, ticketer[T]{seed}).byPosition()
 	drawn, err := fetchAll(ctx, lottery, name, luckiest[T]{n})
 	slices.SortStableFunc(drawn, byTicket)
 	rows := make([]T, min(n, len(drawn)))

@@ -48,7 +48,7 @@ func (r RDD[T]) SortBy[K comparable](f func(T) K, options ...SortOption) RDD[T] 
 func (r RDD[T]) SortFunc[_ OnUse](compare func(a, b T) int, options ...SortOption) RDD[T] {
 	const name = "SortFunc"
 	sorted := sortPairs[T, bool](asKeys[T](r.node, name, true), name, compare, options)
-	return rddOf[T](keysOf[T, bool](sorted, name))
+	return rddOf[T](keysOf[T, bool](sorted, name).fail(present(compare)))
 }
 
 func sortPairs[K, V any](parent *node, name string, compare func(a, b K) int, options []SortOption) *node {

@@ -110,9 +110,14 @@ func (s *sorter[K, V]) add(batch []Pair[K, V]) error {
 	return nil
 }
 
-// spillRows writes rows, which the caller has paid for, as a run of their own.
-func (s *sorter[K, V]) spillRows(rows []Pair[K, V]) error {
+// hold gives a sorter with nothing in memory rows that the caller has paid for.
+func (s *sorter[K, V]) hold(rows []Pair[K, V]) {
 	s.chunks = slices.Collect(slices.Chunk(rows, chunkRows))
+}
+
+// spillRows writes such rows as a run of their own.
+func (s *sorter[K, V]) spillRows(rows []Pair[K, V]) error {
+	s.hold(rows)
 	return s.spill()
 }
 

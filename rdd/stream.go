@@ -1,6 +1,7 @@
 package rdd
 
 import (
+	"cmp"
 	"errors"
 	"iter"
 	"time"
@@ -52,26 +53,56 @@ func (in input[T]) while(more func([]T) bool) error {
 
 var errReadTwice = job.Permanent(errors.New("a partition's rows can be iterated only once; collect them to go over them again"))
 
-// rows offers the input to user code, for as long as *failure stays nil. A
-// failure of the input ends the iteration and is stored there.
-func (in input[T]) rows(failure *error) iter.Seq[T] {
-	started := false
+// A reader is an operator that runs user code over the rows of its input.
+type reader interface {
+	// caughtUp is called after each batch, and reports whether to go on.
+	caughtUp() bool
+	failure() *error
+}
+
+// rows offers the input to user code, until r has a failure. A failure of the
+// input, even a panic, ends the iteration and becomes r's, where the user's code
+// cannot swallow it.
+func (in input[T]) rows(r reader) iter.Seq[T] {
+	started, failure := false, r.failure()
 	return func(yield func(T) bool) {
-		err := errReadTwice
-		if !started {
-			started = true
-			err = in.while(func(batch []T) bool {
-				for i := range batch {
-					if *failure != nil || !yield(batch[i]) {
-						return false
-					}
+		err, inLoopBody := errReadTwice, false
+		defer func() {
+			if !inLoopBody {
+				if value := recover(); value != nil {
+					err = job.Recovered(value)
 				}
-				return true
-			})
+				*failure = cmp.Or(*failure, err)
+			}
+		}()
+		if started {
+			return
 		}
-		if *failure == nil {
-			*failure = err
-		}
+		started = true
+		err = in.while(func(batch []T) bool {
+			i := 0
+			for inLoopBody = true; i < len(batch) && *failure == nil && yield(batch[i]); {
+				i++
+			}
+			inLoopBody = false
+			return i == len(batch) && r.caughtUp()
+		})
+	}
+}
+
+// guarded turns a panic of emit into its error, so that user code which calls it
+// cannot recover from another function's panic and lose the rows.
+func guarded[T any](emit sink[T]) sink[T] {
+	return func(batch []T) (err error) {
+		defer catch(&err)
+		return emit(batch)
+	}
+}
+
+// catch, when deferred, turns a panic into an error.
+func catch(err *error) {
+	if value := recover(); value != nil {
+		*err = job.Recovered(value)
 	}
 }
 
@@ -80,11 +111,7 @@ func (in input[T]) rows(failure *error) iter.Seq[T] {
 func (in input[T]) pull() (next func() ([]T, error), release func()) {
 	var err error
 	step, release := iter.Pull(func(yield func([]T) bool) {
-		defer func() {
-			if value := recover(); value != nil {
-				err = job.Recovered(value) // while the user's frames are still there
-			}
-		}()
+		defer catch(&err) // while the user's frames are still there
 		err = in.while(func(batch []T) bool { return len(batch) == 0 || yield(batch) })
 	})
 	return func() ([]T, error) {
@@ -196,6 +223,9 @@ func (o *outlet[T]) flush() error {
 	}
 	return o.err
 }
+
+func (o *outlet[T]) caughtUp() bool  { return o.flush() == nil }
+func (o *outlet[T]) failure() *error { return &o.err }
 
 // finish flushes after user code has returned err. The rows that it made first
 // may be all that was wanted, and then its error does not count.

@@ -106,6 +106,12 @@ func (t *Task) swapTally(next *tally) (previous *tally) {
 	return previous
 }
 
+func (t *Task) absorb(other *tally) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.tally.partials = append(t.tally.partials, other.partials...)
+}
+
 // mapWork is the body of a map task.
 type mapWork interface {
 	write(t *Task) error

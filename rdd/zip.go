@@ -28,7 +28,7 @@ func zip[T, U, R any](left, right *node, name string, op func(place) binaryOpera
 		l := left.followed(movesKeys, binarySource(op(place(n.String())), 0))
 		l.narrow = append(l.narrow, narrow{parent: right})
 		return l, nil
-	})
+	}).byPosition()
 }
 
 type zipper[T, U, R any] struct {
@@ -71,8 +71,8 @@ type partitionZipper[T, U, R any] struct {
 }
 
 func (z partitionZipper[T, U, R]) apply(left input[T], right input[U], emit sink[R]) error {
-	out := newOutlet(left.task, emit)
-	return out.finish(z.blame(z.f(left.rows(&out.err), right.rows(&out.err), out.add)))
+	out := newOutlet(left.task, guarded(emit))
+	return out.finish(z.blame(z.f(left.rows(out), right.rows(out), out.add)))
 }
 
 // ZipWithIndex keys each row by its position, from 0. It first runs a job to
@@ -93,7 +93,7 @@ func (r RDD[T]) ZipWithIndex[_ OnUse]() Pairs[int64, T] {
 		return parent.followed(movesKeys, func(_ *packer, parents []any) any {
 			return &numbered[T]{place: place(n.String()), parent: parents[0].(source[T]), starts: starts, step: 1}
 		}), nil
-	}))
+	}).byPosition())
 }
 
 // ZipWithUniqueID keys each row by a different number, without running a job.
@@ -102,7 +102,7 @@ func (r RDD[T]) ZipWithUniqueID[_ OnUse]() Pairs[int64, T] {
 	parent := r.node
 	return pairsOf[int64, T](parent.oneToOne("ZipWithUniqueID", movesKeys, func(_ *packer, parents []any) any {
 		return &numbered[T]{parent: parents[0].(source[T]), step: int64(parent.layout().partitions)}
-	}))
+	}).byPosition())
 }
 
 type numbered[T any] struct {

@@ -21,6 +21,7 @@ type plan struct {
 	dense    bool // flat, and without padding
 	mutable  bool // a copy shares memory that can be changed
 	open     bool // the type alone does not bound how deeply values nest
+	omits    bool // a field is left out
 	direct   bool // an interface holds the value itself rather than its address
 
 	pointerType func() unsafe.Pointer

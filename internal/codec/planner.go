@@ -114,10 +114,12 @@ func (c *compilation) flatten(p *plan) (complete bool) {
 		t := fieldType(p.typ, f)
 		if f.Name == "_" || c.purpose != forMemory && isSkipped(p.typ, f) {
 			complete = complete && (t.Size() == 0 || f.Name == "_" && isPointerFree(t))
+			p.omits = p.omits || f.Name != "_"
 			continue
 		}
 		inner := c.define(c.declare(t))
 		complete = complete && (t.Size() == 0 || inner.flat)
+		p.omits = p.omits || inner.omits
 		for _, o := range inner.fields {
 			o.offset += f.Offset
 			o.path = "." + f.Name + o.path

@@ -89,6 +89,20 @@ func (c *Codec[T]) Clone(rows []T) error {
 	return (*plan)(c).decodeFrame(runOf(rows), frame, false)
 }
 
+// Lossless reports whether every value is sure to survive encoding whole: the
+// type has no field that is left out, and nothing that hides its own.
+func (c *Codec[T]) Lossless() bool { return (*plan)(c).lossless(map[*plan]bool{}) }
+
+func (p *plan) lossless(seen map[*plan]bool) bool {
+	if p == nil || seen[p] {
+		return true
+	}
+	seen[p] = true
+	return !p.omits && !slices.ContainsFunc(p.fields, func(o op) bool {
+		return o.kind == opInterface || o.kind == opMarshaler || !o.elem.lossless(seen) || !o.key.lossless(seen)
+	})
+}
+
 // Digest sets out[i] to a hash of rows[i] that is the same in every process and
 // survives encoding. It is blind to padding and map order, and like [Key] to the
 // sign of zero, the location of a time, and nil versus empty. Of a value that

@@ -9,6 +9,7 @@ package mem
 
 import (
 	"container/list"
+	"iter"
 	"sync"
 )
 
@@ -46,17 +47,36 @@ func (p *Pool) Used() int64 {
 	return p.used
 }
 
-// victim takes the next holding that r may evict off its list.
-func (p *Pool) victim(r *Reservation) *Holding {
-	for rank := range r.rank + 1 {
-		for e := p.holdings[rank].Front(); e != nil; e = e.Next() {
-			// Evicting one partition of a cache to admit the next would leave
-			// a repeated scan with no hits at all.
-			if h := e.Value.(*Holding); h.pins == 0 && (r.family == 0 || h.family != r.family) {
-				h.unlist()
-				return h
+// evictable yields the holdings that r may evict, in the order that it should.
+func (p *Pool) evictable(r *Reservation) iter.Seq[*Holding] {
+	return func(yield func(*Holding) bool) {
+		for rank := range r.rank + 1 {
+			for e := p.holdings[rank].Front(); e != nil; e = e.Next() {
+				// Evicting one partition of a cache to admit the next would leave
+				// a repeated scan with no hits at all.
+				if h := e.Value.(*Holding); h.pins == 0 && (r.family == 0 || h.family != r.family) && !yield(h) {
+					return
+				}
 			}
 		}
+	}
+}
+
+// couldFree reports whether evicting for r would free enough to be of use.
+func (p *Pool) couldFree(r *Reservation, bytes int64) bool {
+	for h := range p.evictable(r) {
+		if bytes -= h.bytes; bytes <= 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// victim takes the next holding that r may evict off its list.
+func (p *Pool) victim(r *Reservation) *Holding {
+	for h := range p.evictable(r) {
+		h.unlist()
+		return h
 	}
 	return nil
 }

@@ -40,8 +40,8 @@ type Reservation struct {
 func (r *Reservation) Bytes() int64 { return r.bytes }
 
 // Resize tries to make the reservation n bytes, evicting holdings on the
-// calling goroutine if it must. If it returns false nothing has changed, and
-// the caller should spill. Shrinking always succeeds.
+// calling goroutine if it must. If it returns false the reservation is as it
+// was, and the caller should spill. Shrinking always succeeds.
 func (r *Reservation) Resize(n int64) bool {
 	p := r.account.pool
 	p.mu.Lock()
@@ -54,6 +54,9 @@ func (r *Reservation) Resize(n int64) bool {
 		}
 		if p.used+n-r.bytes <= p.limit {
 			break
+		}
+		if !assured && !p.couldFree(r, p.used+n-r.bytes-p.limit) {
+			return false
 		}
 		h := p.victim(r)
 		if h == nil {

@@ -26,6 +26,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,7 +46,7 @@ const (
 
 var (
 	// ErrExists means that the target exists and the mode leaves it alone.
-	ErrExists = errors.New("already exists")
+	ErrExists = fs.ErrExist
 	// ErrConflict means that another writer has the target. Its data is intact.
 	ErrConflict = errors.New("conflict with another writer")
 	// ErrEnded means that the job has been committed or aborted.
