@@ -10,6 +10,11 @@ SUITE_TAGS  := faults,memory,spark
 PYSPARK := 4.3.0
 SPARK   := .cache/spark-$(PYSPARK)
 
+RUFF    := 0.17.8
+MYPY    := 2.5.0
+PYTOOLS := .cache/ruff-$(RUFF)-mypy-$(MYPY)
+PYTHON_FILES = $(shell git ls-files -co --exclude-standard '*.py')
+
 .PHONY: build test test-race test-faults test-memory test-spark lint bench clean
 
 build:
@@ -17,6 +22,7 @@ build:
 
 test:
 	go test ./...
+	cd bench && go test ./...
 
 # Needs a C compiler.
 test-race:
@@ -34,13 +40,16 @@ test-memory:
 test-spark: $(SPARK)
 	SPARK_PYTHON=$(abspath $(SPARK))/bin/python go test -count=1 -timeout=15m -tags=spark ./tests/spark
 
-lint:
+# Needs Python.
+lint: $(PYTOOLS) $(SPARK)
 	@unformatted=$$($$(go env GOROOT)/bin/gofmt -l $$(git ls-files -co --exclude-standard '*.go')); \
 		test -z "$$unformatted" || { echo "not formatted:" $$unformatted; exit 1; }
 	go vet -tags=$(SUITE_TAGS) ./...
 	GOOS=darwin GOARCH=arm64 go vet ./cmd/... ./rdd/...
 	go run $(STATICCHECK) -tags=$(SUITE_TAGS) ./...
 	cd bench && go vet ./... && go run $(STATICCHECK) ./...
+	$(PYTOOLS)/bin/ruff check --cache-dir .cache/ruff $(PYTHON_FILES)
+	$(PYTOOLS)/bin/mypy --cache-dir .cache/mypy --strict --python-executable $(SPARK)/bin/python $(PYTHON_FILES)
 
 # Needs Python and Java 17. BENCH passes flags, such as BENCH='-only wordcount'.
 bench: build $(SPARK)
@@ -49,6 +58,10 @@ bench: build $(SPARK)
 $(SPARK):
 	python3 -m venv $@
 	$@/bin/pip install --quiet pyspark==$(PYSPARK) || { rm -rf $@; exit 1; }
+
+$(PYTOOLS):
+	python3 -m venv $@
+	$@/bin/pip install --quiet ruff==$(RUFF) mypy==$(MYPY) || { rm -rf $@; exit 1; }
 
 clean:
 	rm -rf bin .cache

@@ -92,9 +92,12 @@ func (r request) run(ctx context.Context, result func(source any) resultWork) (r
 		j.Setup = globals
 	}
 
-	done, err := sc.driver.Run(ctx, j)
+	var mergeErr error
+	done, err := sc.driver.Run(ctx, j, func(updates []job.Update) {
+		mergeErr = n.onDriver(func() { sc.accumulate(updates) })
+	})
 	sc.progress.Clear()
-	return reply{done.Partitions, done.Rollbacks}, cmp.Or(err, n.onDriver(func() { sc.accumulate(done.Updates) }))
+	return reply{done.Partitions, done.Rollbacks}, cmp.Or(err, mergeErr)
 }
 
 func span(from, to int) []int {

@@ -34,6 +34,7 @@ type Driver struct {
 	memory    *mem.Pool
 	store     *block.Store // of shared data
 	lastID    atomic.Int64 // of shuffles, caches and shared data
+	settling  sync.Mutex   // held, before mu, while updates to accumulators are applied
 
 	mu        sync.Mutex
 	scheduler *sched.Scheduler
@@ -115,10 +116,6 @@ func (d *Driver) Parallelism() int {
 type Result struct {
 	Partitions [][]byte // in the order of the job's partitions
 
-	// Updates are the additions to accumulators that no earlier Result has
-	// had, in a repeatable order. A failed job can have some.
-	Updates []job.Update
-
 	// Rollbacks counts the times that a shuffle in the job's lineage has been
 	// recomputed with different rows. If it differs between two jobs on the
 	// same data, their results do not fit together.
@@ -126,7 +123,11 @@ type Result struct {
 }
 
 // Run runs a job to its end, or until ctx ends.
-func (d *Driver) Run(ctx context.Context, j *job.Job) (Result, error) {
+//
+// Even if the job fails, accumulate is given the updates of its lineage that no
+// other job has had, in a repeatable order. Run waits for those that another job
+// has had and is still applying.
+func (d *Driver) Run(ctx context.Context, j *job.Job, accumulate func([]job.Update)) (Result, error) {
 	if ctx.Err() != nil {
 		return Result{}, context.Cause(ctx)
 	}
@@ -151,9 +152,15 @@ func (d *Driver) Run(ctx context.Context, j *job.Job) (Result, error) {
 		d.mu.Unlock()
 		ended = <-pending.ended
 	}
+	d.settling.Lock()
+	defer d.settling.Unlock()
 	d.mu.Lock()
-	defer d.mu.Unlock()
-	return Result{Partitions: ended.Results, Updates: d.ledger.settle(id, j), Rollbacks: ended.Rollbacks}, ended.Err
+	updates := d.ledger.settle(id, j)
+	d.mu.Unlock()
+	if len(updates) > 0 {
+		accumulate(updates)
+	}
+	return Result{Partitions: ended.Results, Rollbacks: ended.Rollbacks}, ended.Err
 }
 
 func (d *Driver) cancel(id job.ID, cause error) {

@@ -34,7 +34,7 @@ func startEndless(ctx context.Context, d *Driver, group string) chan error {
 		_, err := d.Run(ctx, &job.Job{
 			Final: &job.Node{Partitions: 1}, Partitions: []int{0}, Group: group,
 			Work: work(func(t job.Task) ([]byte, error) { <-t.Context().Done(); return nil, nil }),
-		})
+		}, nil)
 		ended <- err
 	}()
 	synctest.Wait()
@@ -75,7 +75,7 @@ func TestBarrierFailsIfATaskNeverComes(t *testing.T) {
 				}
 				return nil, err
 			}),
-		})
+		}, nil)
 		if err == nil || !strings.Contains(err.Error(), "without reaching the barrier") {
 			t.Errorf("got %v", err)
 		}

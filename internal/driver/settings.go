@@ -99,6 +99,7 @@ func (s *settings) readMaster(c *conf.Conf) error {
 	if s.localCores < s.scheduling.TaskCores {
 		return fmt.Errorf("the master %q has too few cores for a task, which needs %d", s.master, s.scheduling.TaskCores)
 	}
+	s.scheduling.BarrierWait = 0 // no more cores will come
 	// As in Spark, a local task gets one attempt unless more are asked for.
 	if _, chosen := c.Get("spark.task.maxFailures"); !chosen || match[2] != "" {
 		attempts, _ := strconv.Atoi(match[2])

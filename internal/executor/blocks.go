@@ -40,9 +40,13 @@ func (t *task) SetFingerprint(f uint64) { t.report.Fingerprint = f }
 
 func (t *task) ReadShuffle(id job.ShuffleID, bucket int, visit func(block.Page) error) error {
 	outputs := t.set.Inputs[id]
-	sources := make([]shuffle.Source, len(outputs))
+	var sources []shuffle.Source
+	var partitions []int
 	for i, o := range outputs {
-		sources[i] = shuffle.Source{Holder: o.Executor, Key: OutputKey(id, o.Task)}
+		if !o.Empty.Has(bucket) {
+			sources = append(sources, shuffle.Source{Holder: o.Executor, Key: OutputKey(id, o.Task)})
+			partitions = append(partitions, i)
+		}
 	}
 	fetchErr, err := t.executor.peers.Read(t.ctx, sources, bucket, func(page block.Page) error {
 		t.report.Metrics.ShuffleRead += int64(len(page.Data))
@@ -51,9 +55,10 @@ func (t *task) ReadShuffle(id job.ShuffleID, bucket int, visit func(block.Page) 
 	if fetchErr == nil {
 		return err
 	}
+	lost := partitions[fetchErr.Index]
 	t.verdict = job.FetchFailed
-	t.report.Missing = job.Missing{Shuffle: id, Partition: fetchErr.Index, Output: outputs[fetchErr.Index], Unreachable: fetchErr.Unreachable}
-	t.report.Failure = &job.Failure{Message: fmt.Sprintf("output %d of shuffle %d is lost: %v", fetchErr.Index, id, fetchErr)}
+	t.report.Missing = job.Missing{Shuffle: id, Partition: lost, Output: outputs[lost], Unreachable: fetchErr.Unreachable}
+	t.report.Failure = &job.Failure{Message: fmt.Sprintf("output %d of shuffle %d is lost: %v", lost, id, fetchErr)}
 	return t.report.Failure
 }
 

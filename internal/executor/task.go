@@ -104,6 +104,10 @@ func (t *task) work() (err error) {
 		return err
 	}
 	t.report.Metrics.ShuffleWritten = output.Bytes()
+	t.report.Empty = job.BucketsWhere(t.set.Buckets, func(bucket int) bool {
+		pages := output.Cursor(bucket)
+		return !pages.More()
+	})
 	output.Release()
 	return nil
 }

@@ -32,7 +32,26 @@ type TaskSet struct {
 type MapOutput struct {
 	Executor ExecutorID
 	Task     TaskID
+	Empty    Buckets // which readers need not ask for
 }
+
+// Buckets is a set of bucket numbers: a bitmap, which may stop short of its zeros.
+type Buckets string
+
+// BucketsWhere returns those of n buckets for which in returns true.
+func BucketsWhere(n int, in func(bucket int) bool) Buckets {
+	var bitmap []byte
+	for bucket := range n {
+		if in(bucket) {
+			bitmap = append(bitmap, make([]byte, bucket/8+1-len(bitmap))...)
+			bitmap[bucket/8] |= 1 << (bucket % 8)
+		}
+	}
+	return Buckets(bitmap)
+}
+
+// Has reports whether a bucket is in the set.
+func (b Buckets) Has(bucket int) bool { return bucket/8 < len(b) && b[bucket/8]>>(bucket%8)&1 != 0 }
 
 // CacheState tells tasks which blocks of a cache are current, and where.
 type CacheState struct {
@@ -84,6 +103,7 @@ type Report struct {
 	// Fingerprint digests a map task's rows and their buckets, in any order.
 	// Two attempts with equal fingerprints are interchangeable.
 	Fingerprint uint64
+	Empty       Buckets // of a map task's output
 
 	Failure *Failure // when Failed, Fatal or FetchFailed
 	Missing Missing  // when FetchFailed

@@ -64,10 +64,10 @@ func (sh *shuffle) forgetReaders() {
 
 // keep records a task's output, and reports whether it differs from an earlier
 // one that may have been read.
-func (sh *shuffle) keep(t *task, fingerprint uint64) (changed bool) {
-	p := t.partition
+func (sh *shuffle) keep(t *task, report *job.Report) (changed bool) {
+	p, fingerprint := t.partition, report.Fingerprint
 	changed = sh.read[p] && sh.fingerprints[p] != fingerprint
-	sh.outputs[p] = job.MapOutput{Executor: t.executor.id, Task: t.id}
+	sh.outputs[p] = job.MapOutput{Executor: t.executor.id, Task: t.id, Empty: report.Empty}
 	sh.fingerprints[p] = fingerprint
 	sh.missing--
 	sh.shared = nil

@@ -161,7 +161,7 @@ func (s *Scheduler) accept(t *task, r *job.Report) {
 	}
 	sh, changed := st.output, false
 	if sh != nil {
-		changed = sh.keep(t, r.Fingerprint)
+		changed = sh.keep(t, r)
 	} else {
 		s.keepResult(st.job, t.index, r.Result)
 	}
