@@ -23,7 +23,17 @@ const module = "github.com/iskra-engine/iskra"
 var layers = [][]string{
 	{"closure", "internal/codec", "internal/conf", "internal/event", "internal/mem", "internal/rpc", "internal/ship", "internal/vfs"},
 	{"internal/block", "internal/cluster", "internal/console", "internal/driver", "internal/executor", "internal/job", "internal/sched", "internal/shuffle"},
-	{"rdd"},
+	{"internal/sql/types"},
+	{"internal/sql/vec"},
+	{"internal/sql/kernel", "internal/sql/hashtable"},
+	{"internal/sql/fn"},
+	{"internal/sql/expr"},
+	{"internal/sql/plan", "internal/sql/source"},
+	{"internal/sql/parse", "internal/sql/catalog"},
+	{"internal/sql/analyze", "internal/sql/opt", "internal/sql/exec"},
+	{"internal/sql/physical"},
+	{"internal/sql/query"},
+	{"rdd", "sql"},
 	{".", "cmd", "internal/appbuild", "internal/cli"},
 	{"examples", "tests"},
 }
@@ -113,7 +123,8 @@ func TestSchedulerIsPure(t *testing.T) {
 }
 
 func TestUnsafeIsConfined(t *testing.T) {
-	allowed := []string{"closure", "internal/codec", "internal/ship", "rdd", "rdd/internal/ambient"}
+	allowed := []string{"closure", "internal/codec", "internal/ship", "rdd", "rdd/internal/ambient",
+		"internal/sql/vec", "internal/sql/kernel", "internal/sql/hashtable", "internal/sql/source/parquet"}
 	for _, f := range sourceFiles(t) {
 		if slices.Contains(f.others, "unsafe") && !slices.Contains(allowed, f.pkg) {
 			t.Errorf("%s imports unsafe, which only %v may", f.path, allowed)
@@ -127,7 +138,7 @@ func TestPackagesDoNotLinkWhatTheyMustNotKnow(t *testing.T) {
 		"internal/cluster/...": {module + "/internal/job", module + "/internal/sched", module + "/rdd"},
 		"internal/driver":      {module + "/rdd"},
 		// Every application links these, and waits for them to compile.
-		"rdd": {"net/http", "github.com/spf13/cobra", "golang.org/x/tools"},
+		"rdd": {module + "/internal/sql", "net/http", "github.com/spf13/cobra", "golang.org/x/tools"},
 	} {
 		linked, err := exec.Command("go", "list", "-deps", "../"+packages).Output()
 		if err != nil {

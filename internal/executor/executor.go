@@ -56,7 +56,8 @@ type Executor struct {
 
 type taskSet struct {
 	*job.TaskSet
-	setup func() error
+	setup  func() error
+	values stageValues
 }
 
 // New starts an executor.
@@ -93,7 +94,10 @@ func (e *Executor) Handle(c Command) {
 	case Define:
 		e.sets[c.Set.ID] = e.define(c.Set)
 	case Forget:
-		delete(e.sets, c.Set)
+		if set := e.sets[c.Set]; set != nil {
+			set.values.release()
+			delete(e.sets, c.Set)
+		}
 	case Run:
 		e.enqueue(job.Launch(c))
 	case Kill:
@@ -124,7 +128,7 @@ func (e *Executor) define(set *job.TaskSet) *taskSet {
 	if set.Setup == nil || !e.config.OwnProcess {
 		return &taskSet{TaskSet: set}
 	}
-	return &taskSet{set, sync.OnceValue(set.Setup.Apply)}
+	return &taskSet{TaskSet: set, setup: sync.OnceValue(set.Setup.Apply)}
 }
 
 func (e *Executor) enqueue(l job.Launch) {

@@ -64,3 +64,32 @@ func (s *sharedValues) forget(id job.SharedID) {
 		}
 	}()
 }
+
+// stageValues are what the tasks of one task set share.
+type stageValues struct {
+	mu     sync.Mutex
+	values map[any]any
+	memory *mem.Account
+}
+
+func (t *task) StageValue(key any, create func(*mem.Reservation) any) any {
+	s := &t.set.values
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.values == nil {
+		s.values, s.memory = map[any]any{}, t.executor.config.Memory.NewAccount()
+	}
+	value, ok := s.values[key]
+	if !ok {
+		value = create(s.memory.Reserve(mem.Cache, 0)) // no one task's share applies
+		s.values[key] = value
+	}
+	return value
+}
+
+// release is called once no task of the set is running.
+func (s *stageValues) release() {
+	if s.memory != nil {
+		s.memory.Close()
+	}
+}

@@ -25,6 +25,10 @@ type Task interface {
 
 	// Reserve starts a reservation of working memory.
 	Reserve() *mem.Reservation
+	// StageValue returns the value that the tasks of this task set share on this
+	// executor under a key, making it if it is the first to ask. The reservation
+	// is the value's, and lasts as long. create must be quick.
+	StageValue(key any, create func(*mem.Reservation) any) any
 	// Spill starts a block that only this task will read.
 	Spill(block.Placement) *block.Writer
 

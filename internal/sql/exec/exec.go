@@ -1,0 +1,60 @@
+// Package exec has the operators that tasks run.
+//
+// A stage is a tree of [Operator] values. Each pushes batches to the one above
+// it. An operator is immutable plain data, since it travels to executors and is
+// shared by the tasks there; all its state is made inside Run.
+//
+// An operator reserves memory before it keeps rows, and spills if it is refused.
+// For the same input it gives the same rows, whenever it happens to spill.
+package exec
+
+import (
+	"errors"
+
+	"github.com/iskra-engine/iskra/internal/job"
+	"github.com/iskra-engine/iskra/internal/sql/expr"
+	"github.com/iskra-engine/iskra/internal/sql/source"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
+)
+
+// An Operator computes the partitions of some columns.
+type Operator interface {
+	Columns() []expr.Column
+	// Run emits one partition. An error from emit is returned as it is, since it
+	// may only be a request to stop.
+	Run(r Run, emit Emit) error
+}
+
+// Emit takes a batch, on loan, of from 1 to vec.BatchRows rows.
+type Emit = func(*vec.Batch) error
+
+// Run is one request to an operator.
+type Run struct {
+	Task      job.Task
+	Partition int
+
+	// Hints say which rows a join above has no use for. An operator passes them
+	// to an input only if dropping such rows there changes no other output row.
+	Hints []*source.RuntimeFilter
+}
+
+// WithoutHints returns the request for an input that hints must not reach.
+func (r Run) WithoutHints() Run {
+	r.Hints = nil
+	return r
+}
+
+// While runs an operator for as long as more returns true.
+func While(op Operator, r Run, more func(*vec.Batch) (bool, error)) error {
+	enough := errors.New("no more rows are wanted")
+	err := op.Run(r, func(b *vec.Batch) error {
+		if goOn, err := more(b); err != nil || goOn {
+			return err
+		}
+		return enough
+	})
+	if err == enough {
+		return nil
+	}
+	return err
+}

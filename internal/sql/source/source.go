@@ -1,0 +1,76 @@
+// Package source is the interface between queries and the data that they read.
+// Formats and connectors are the packages beneath it.
+package source
+
+import (
+	"context"
+
+	"github.com/iskra-engine/iskra/internal/sql/expr"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
+)
+
+// A Table is something that a query can read, as it was when the query began.
+// It stays on the driver, and is safe for concurrent use.
+type Table interface {
+	Name() string
+	Schema() []types.Field
+	// Statistics is cheap: it reads metadata at most.
+	Statistics(ctx context.Context) (Statistics, error)
+	// Plan divides a read into splits, leaving out those that no row could match.
+	Plan(ctx context.Context, r Request) (Scan, error)
+}
+
+// A Sampler is a table that can cheaply give some of its rows, for estimates.
+type Sampler interface {
+	// Sample returns a few thousand rows of some fields, from several places.
+	Sample(ctx context.Context, fields []int) (*vec.Batch, error)
+}
+
+// Statistics are estimates, and never decide a result.
+type Statistics struct {
+	Rows    float64
+	Columns []ColumnStatistics // by field; nil if nothing is known
+}
+
+// ColumnStatistics have zero for what is unknown.
+type ColumnStatistics struct {
+	Min, Max any
+	Nulls    float64
+	Distinct float64
+	Width    float64 // mean bytes of a value
+}
+
+// A Request says what to read.
+type Request struct {
+	// Columns[i] is field Fields[i] of the schema. Only the first Emit of them
+	// are returned; the rest are for the filters.
+	Columns []expr.Column
+	Fields  []int
+	Emit    int
+
+	// Filters must all be applied. One that can fail must see only the rows that
+	// those before it have kept.
+	Filters []*expr.Expr
+
+	Cores int // that will share the splits
+}
+
+// A Scan travels to executors, so it is immutable data with no closures.
+type Scan interface {
+	Splits() int
+	// Read emits the rows of a split, in order, in batches that are not empty.
+	// An error from emit is returned as it is.
+	Read(ctx context.Context, split int, hints []*RuntimeFilter, emit func(*vec.Batch) error) error
+}
+
+// A RuntimeFilter says which values of a column a join further on can match.
+// Applying it is optional. It belongs to one task.
+type RuntimeFilter struct {
+	Column   expr.ColumnID
+	Min, Max any // nil if unknown
+
+	// Select appends to rows, in order, the rows of v that may match. v is in any
+	// encoding. It may be nil.
+	Select func(v *vec.Vector, rows []int32) []int32
+}

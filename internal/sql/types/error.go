@@ -1,0 +1,48 @@
+package types
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// An Origin is a range of bytes in the text of a query. The zero value is nowhere.
+type Origin struct{ Start, End int }
+
+// An Error is one of Spark's error conditions. Every attempt would meet it.
+type Error struct {
+	Condition string // such as "DIVIDE_BY_ZERO" or "UNRESOLVED_COLUMN.WITH_SUGGESTION"
+	Message   string
+	Origin    Origin
+}
+
+// Errorf returns an error with no origin. Whoever knows it adds it with [At].
+func Errorf(condition, format string, args ...any) *Error {
+	return &Error{Condition: condition, Message: fmt.Sprintf(format, args...)}
+}
+
+// Unsupported is the error for something that Spark has and Iskra lacks.
+func Unsupported(format string, args ...any) *Error {
+	return Errorf("UNSUPPORTED_FEATURE", "Iskra does not support %s yet.", fmt.Sprintf(format, args...))
+}
+
+// SQLState returns the condition's SQLSTATE.
+func (e *Error) SQLState() string {
+	main, _, _ := strings.Cut(e.Condition, ".")
+	return sqlStates[main]
+}
+
+func (e *Error) Error() string {
+	if state := e.SQLState(); state != "" {
+		return fmt.Sprintf("[%s] %s SQLSTATE: %s", e.Condition, e.Message, state)
+	}
+	return fmt.Sprintf("[%s] %s", e.Condition, e.Message)
+}
+
+// At gives err an origin, if it is an [Error] that has none.
+func At(err error, origin Origin) error {
+	if e, ok := errors.AsType[*Error](err); ok && e.Origin == (Origin{}) {
+		return &Error{e.Condition, e.Message, origin}
+	}
+	return err
+}

@@ -1,0 +1,218 @@
+// Package types has Spark SQL's data types, the Go values that stand for them,
+// the rules that convert between them, and its error conditions.
+//
+// Outside vectors, a value is an any that holds nil for NULL, or else:
+//
+//	bool, int8, int16, int32, int64   BOOLEAN, TINYINT, SMALLINT, INT, BIGINT
+//	float32, float64                  FLOAT, DOUBLE
+//	Int128                            DECIMAL, unscaled
+//	string                            STRING and BINARY
+//	int32                             DATE in days, year-month INTERVAL in months
+//	int64                             both TIMESTAMPs and day-time INTERVAL in microseconds, TIME in nanoseconds
+//	Interval                          the legacy calendar INTERVAL
+//	[]any                             ARRAY and STRUCT
+//	[]Entry                           MAP
+package types
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Kind is a type without its parameters.
+type Kind uint8
+
+const (
+	KindNull Kind = iota
+	KindBoolean
+	KindByte
+	KindShort
+	KindInt
+	KindLong
+	KindFloat
+	KindDouble
+	KindDecimal
+	KindString
+	KindBinary
+	KindDate
+	KindTimestamp
+	KindTimestampNTZ
+	KindTime
+	KindYearMonth
+	KindDayTime
+	KindInterval
+	KindArray
+	KindMap
+	KindStruct
+)
+
+// A Type is immutable. Compare two with Equal, never by address.
+type Type struct {
+	Kind Kind
+
+	Precision, Scale int  // of a decimal; Precision also of a TIME
+	From, To         Unit // of a year-month or day-time interval
+
+	// Fields are a struct's; an array's element; or a map's key and value.
+	Fields []Field
+}
+
+// A Field is a named part of a struct or a table.
+type Field struct {
+	Name     string
+	Type     *Type
+	Nullable bool
+}
+
+// Unit is a field of an interval.
+type Unit uint8
+
+const (
+	Year Unit = iota
+	Month
+	Day
+	Hour
+	Minute
+	Second
+)
+
+func (u Unit) String() string {
+	return [...]string{"year", "month", "day", "hour", "minute", "second"}[u]
+}
+
+// The types with no parameters, and the widest of each interval.
+var (
+	Null             = &Type{Kind: KindNull}
+	Boolean          = &Type{Kind: KindBoolean}
+	Byte             = &Type{Kind: KindByte}
+	Short            = &Type{Kind: KindShort}
+	Int              = &Type{Kind: KindInt}
+	Long             = &Type{Kind: KindLong}
+	Float            = &Type{Kind: KindFloat}
+	Double           = &Type{Kind: KindDouble}
+	String           = &Type{Kind: KindString}
+	Binary           = &Type{Kind: KindBinary}
+	Date             = &Type{Kind: KindDate}
+	Timestamp        = &Type{Kind: KindTimestamp}
+	TimestampNTZ     = &Type{Kind: KindTimestampNTZ}
+	YearMonth        = &Type{Kind: KindYearMonth, From: Year, To: Month}
+	DayTime          = &Type{Kind: KindDayTime, From: Day, To: Second}
+	CalendarInterval = &Type{Kind: KindInterval}
+)
+
+// MaxPrecision is the most digits that a decimal has.
+const MaxPrecision = 38
+
+// Decimal returns DECIMAL(precision, scale).
+func Decimal(precision, scale int) *Type {
+	return &Type{Kind: KindDecimal, Precision: precision, Scale: scale}
+}
+
+// Time returns TIME(precision).
+func Time(precision int) *Type { return &Type{Kind: KindTime, Precision: precision} }
+
+// IntervalOf returns INTERVAL from TO to.
+func IntervalOf(from, to Unit) *Type {
+	if to <= Month {
+		return &Type{Kind: KindYearMonth, From: from, To: to}
+	}
+	return &Type{Kind: KindDayTime, From: from, To: to}
+}
+
+// Array returns ARRAY<element>.
+func Array(element *Type, containsNull bool) *Type {
+	return &Type{Kind: KindArray, Fields: []Field{{"element", element, containsNull}}}
+}
+
+// Map returns MAP<key, value>.
+func Map(key, value *Type, containsNull bool) *Type {
+	return &Type{Kind: KindMap, Fields: []Field{{"key", key, false}, {"value", value, containsNull}}}
+}
+
+// Struct returns STRUCT<fields>.
+func Struct(fields ...Field) *Type { return &Type{Kind: KindStruct, Fields: fields} }
+
+// Integral reports whether t is TINYINT, SMALLINT, INT or BIGINT.
+func (t *Type) Integral() bool { return t.Kind >= KindByte && t.Kind <= KindLong }
+
+// Floating reports whether t is FLOAT or DOUBLE.
+func (t *Type) Floating() bool { return t.Kind == KindFloat || t.Kind == KindDouble }
+
+// Numeric reports whether t is integral, floating or a decimal.
+func (t *Type) Numeric() bool { return t.Kind >= KindByte && t.Kind <= KindDecimal }
+
+// Nested reports whether t is an array, a map or a struct.
+func (t *Type) Nested() bool { return t.Kind >= KindArray }
+
+// Equal reports whether two types are the same in every detail.
+func (t *Type) Equal(u *Type) bool {
+	return t == u || t.sameParameters(u) && slices.EqualFunc(t.Fields, u.Fields, func(a, b Field) bool {
+		return a.Name == b.Name && a.Nullable == b.Nullable && a.Type.Equal(b.Type)
+	})
+}
+
+// SameShape is Equal, apart from the names and nullability of nested fields.
+func (t *Type) SameShape(u *Type) bool {
+	return t == u || t.sameParameters(u) && slices.EqualFunc(t.Fields, u.Fields, func(a, b Field) bool { return a.Type.SameShape(b.Type) })
+}
+
+func (t *Type) sameParameters(u *Type) bool {
+	return t.Kind == u.Kind && t.Precision == u.Precision && t.Scale == u.Scale && t.From == u.From && t.To == u.To
+}
+
+var kindNames = [...]string{
+	"void", "boolean", "tinyint", "smallint", "int", "bigint", "float", "double", "decimal", "string", "binary",
+	"date", "timestamp", "timestamp_ntz", "time", "interval", "interval", "interval", "array", "map", "struct",
+}
+
+// String returns the type as a schema shows it, such as array<decimal(5,2)>.
+func (t *Type) String() string { return t.format(func(s string) string { return s }, ",", ":") }
+
+// SQL returns the type as messages and column names show it, such as MAP<INT, STRING>.
+func (t *Type) SQL() string { return t.format(strings.ToUpper, ", ", ": ") }
+
+func (t *Type) format(keyword func(string) string, comma, colon string) string {
+	name := keyword(kindNames[t.Kind])
+	switch t.Kind {
+	case KindDecimal:
+		return fmt.Sprintf("%s(%d,%d)", name, t.Precision, t.Scale)
+	case KindTime:
+		return fmt.Sprintf("%s(%d)", name, t.Precision)
+	case KindYearMonth, KindDayTime:
+		if t.From == t.To {
+			return name + " " + keyword(t.From.String())
+		}
+		return name + " " + keyword(t.From.String()+" to "+t.To.String())
+	case KindArray, KindMap, KindStruct:
+		parts := make([]string, len(t.Fields))
+		for i, f := range t.Fields {
+			if parts[i] = f.Type.format(keyword, comma, colon); t.Kind == KindStruct {
+				parts[i] = f.Name + colon + parts[i]
+			}
+		}
+		return name + "<" + strings.Join(parts, comma) + ">"
+	}
+	return name
+}
+
+// Int128 is a two's complement integer.
+type Int128 struct {
+	Lo uint64
+	Hi int64
+}
+
+// Int128Of widens x.
+func Int128Of(x int64) Int128 { return Int128{uint64(x), x >> 63} }
+
+// Int64 returns x, and whether it fits.
+func (x Int128) Int64() (int64, bool) { return int64(x.Lo), x.Hi == int64(x.Lo)>>63 }
+
+// Interval is a value of the legacy calendar interval type.
+type Interval struct {
+	Months, Days int32
+	Micros       int64
+}
+
+// An Entry is one key and value of a map.
+type Entry struct{ Key, Value any }
