@@ -1,0 +1,227 @@
+package ast
+
+import "github.com/iskra-engine/iskra/internal/sql/types"
+
+// An Expr is a pointer to one of the structs of this file. A chain of operators
+// leans left, and may be thousands deep.
+type Expr interface {
+	Where() types.Origin
+	expr()
+}
+
+// Literal is a value as package types describes. A minus sign before a number is
+// part of it.
+type Literal struct {
+	At
+	Type  *types.Type
+	Value any
+}
+
+// ZonedLiteral is a literal whose value needs the session's zone or clock: any
+// TIMESTAMP, and DATE 'today' and its kin. Its text has not been checked.
+type ZonedLiteral struct {
+	At
+	Type *types.Type
+	Text string
+}
+
+// Parameter is :Name or, if that is empty, the ? of its statement at Index, from zero.
+type Parameter struct {
+	At
+	Name  string
+	Index int
+}
+
+// Column is a name with dots: any qualifiers, a column or lambda variable, and
+// any fields. CURRENT_DATE and its kin with no parentheses are columns too, and
+// mean the function if there is no such column.
+type Column struct {
+	At
+	Name   []string
+	PlanID PlanID
+}
+
+// Star is all the columns of the input, or those of the table or struct Qualifier.
+type Star struct {
+	At
+	Qualifier []string
+	Except    [][]string
+	PlanID    PlanID
+}
+
+// Ordinal is a position in the select list, from one: an INT literal that is a
+// whole key of GROUP BY, ORDER BY or SORT BY. It may be out of range.
+type Ordinal struct {
+	At
+	Position int
+}
+
+// Named is expr AS name. Only a generator may have several names.
+type Named struct {
+	At
+	Expr  Expr
+	Names []string
+}
+
+// Call is a function or an operator. These are the operators' names:
+//
+//	and or not  = <=> < <= > >=  + - * / % div negative positive  & | ^ ~
+//	isnull isnotnull  in(x, list...)  between(x, low, high)
+//	like ilike (x, pattern[, escape])  rlike  concat  << >> >>>
+//
+// The rest is spelt with them: a != b is not(=), IS DISTINCT FROM is not(<=>),
+// IS TRUE is <=> true, and LIKE ANY is an OR. (a, b) is struct(a, b). The special
+// forms are extract('unit' as written, x), substring(x, from[, length]),
+// trim/ltrim/rtrim([characters, ]x), position(part, x), overlay(x, part, from[, length])
+// and timestampadd/timestampdiff('UNIT', a, b). In count(*) the argument is a [Star].
+type Call struct {
+	At
+	Name      string   // as written, if not an operator
+	Qualifier []string // the parts before Name, if any
+	Args      []Expr
+	Operator  bool // written as an operator, so no user's function can replace it
+
+	Distinct    bool
+	Filter      Expr
+	Nulls       NullTreatment
+	WithinGroup []SortKey
+	Over        *WindowSpec
+}
+
+// NullTreatment is IGNORE NULLS or RESPECT NULLS.
+type NullTreatment uint8
+
+const (
+	DefaultNulls NullTreatment = iota
+	IgnoreNulls
+	RespectNulls
+)
+
+// NamedArgument is name => value in a call.
+type NamedArgument struct {
+	At
+	Name  string
+	Value Expr
+}
+
+// A WindowSpec is what follows OVER: a Name, or else the rest.
+type WindowSpec struct {
+	At
+	Name      string
+	Partition []Expr
+	Order     []SortKey
+	Frame     *Frame
+}
+
+// A Frame that was written with one bound ends at the current row.
+type Frame struct {
+	Range      bool // else ROWS
+	Start, End Bound
+}
+
+// A Bound is one end of a frame.
+type Bound struct {
+	Kind   BoundKind
+	Offset Expr // for Preceding and Following
+}
+
+// BoundKind is the kind of a [Bound].
+type BoundKind uint8
+
+const (
+	UnboundedPreceding BoundKind = iota
+	Preceding
+	CurrentRow
+	Following
+	UnboundedFollowing
+)
+
+// Cast is CAST, :: or TRY_CAST. CHAR and VARCHAR are STRING.
+type Cast struct {
+	At
+	Expr Expr
+	Type *types.Type
+	Try  bool
+}
+
+// Case compares Operand with each condition, if there is one. Else may be nil.
+type Case struct {
+	At
+	Operand Expr
+	Whens   []When
+	Else    Expr
+}
+
+// When is one branch of a [Case].
+type When struct{ Condition, Result Expr }
+
+// Field is base.name, where base is not just a name.
+type Field struct {
+	At
+	Base Expr
+	Name string
+}
+
+// Index is base[index].
+type Index struct {
+	At
+	Base, Index Expr
+}
+
+// Lambda is (parameters) -> body.
+type Lambda struct {
+	At
+	Parameters []string
+	Body       Expr
+}
+
+// Subquery is a query used as a value.
+type Subquery struct {
+	At
+	Query Relation
+}
+
+// Exists is EXISTS (query).
+type Exists struct {
+	At
+	Query Relation
+}
+
+// InSubquery is (values) IN (query). NOT IN is a call of not.
+type InSubquery struct {
+	At
+	Values []Expr
+	Query  Relation
+}
+
+// GroupingSets is ROLLUP, CUBE or GROUPING SETS in GROUP BY, with its sets spelt
+// out as indexes of Exprs. Those are in the order written, and may repeat or be an
+// [Ordinal]. Several in one GROUP BY multiply.
+type GroupingSets struct {
+	At
+	Exprs []Expr
+	Sets  [][]int
+
+	// Closed marks GROUP BY a, b GROUPING SETS (...), whose first Closed
+	// expressions are that list. The sets may use no others.
+	Closed int
+}
+
+func (*Literal) expr()       {}
+func (*ZonedLiteral) expr()  {}
+func (*Parameter) expr()     {}
+func (*Column) expr()        {}
+func (*Star) expr()          {}
+func (*Ordinal) expr()       {}
+func (*Named) expr()         {}
+func (*Call) expr()          {}
+func (*NamedArgument) expr() {}
+func (*Cast) expr()          {}
+func (*Case) expr()          {}
+func (*Field) expr()         {}
+func (*Index) expr()         {}
+func (*Lambda) expr()        {}
+func (*Subquery) expr()      {}
+func (*Exists) expr()        {}
+func (*InSubquery) expr()    {}
+func (*GroupingSets) expr()  {}
