@@ -103,10 +103,15 @@ func (v *Vector) Flat(scratch *Vector) *Vector {
 	case v.Dict.Len == 0:
 		scratch.SetAllNull(v.Len)
 	default:
-		scratch.gatherValues(v.Dict, unsafe.Slice((*int32)(unsafe.Pointer(unsafe.SliceData(v.Codes))), v.Len))
+		scratch.gatherValues(v.Dict, v.Rows())
 		scratch.Restrict(v)
 	}
 	return scratch
+}
+
+// Rows returns the codes of a dictionary vector as rows to gather.
+func (v *Vector) Rows() []int32 {
+	return unsafe.Slice((*int32)(unsafe.Pointer(unsafe.SliceData(v.Codes))), v.Len)
 }
 
 // Grow adds n rows that are not null to a flat vector that owns its memory, for
