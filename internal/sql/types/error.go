@@ -29,7 +29,7 @@ func Unsupported(format string, args ...any) *Error {
 // SQLState returns the condition's SQLSTATE.
 func (e *Error) SQLState() string {
 	main, _, _ := strings.Cut(e.Condition, ".")
-	return sqlStates[main]
+	return sqlStateOf(main)
 }
 
 func (e *Error) Error() string {
