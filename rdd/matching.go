@@ -4,8 +4,8 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/iskra-engine/iskra/internal/index"
 	"github.com/iskra-engine/iskra/internal/mem"
-	"github.com/iskra-engine/iskra/rdd/internal/index"
 )
 
 // A matching joins two partitions that have the same keys. Each function makes

@@ -5,7 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/iskra-engine/iskra/internal/codec"
-	"github.com/iskra-engine/iskra/rdd/internal/index"
+	"github.com/iskra-engine/iskra/internal/index"
 )
 
 // A table maps keys to entries a batch at a time, in passes, so that the cache
@@ -140,7 +140,7 @@ func (t *table[K, C]) roomInDense[V any](rows []Pair[K, V]) bool {
 	}
 	words, wasDense := make([]uint64, len(t.entries)), t.dense != nil
 	t.integers(t.entries, words)
-	if t.dense = index.NewDense(words, slices.Min(t.words), slices.Max(t.words)); t.dense != nil {
+	if t.dense = index.NewDense(words, slices.Min(t.words), slices.Max(t.words), len(words)); t.dense != nil {
 		t.hashed = index.Index{}
 		return true
 	}

@@ -78,9 +78,12 @@ func Of(hashes []uint64) (x Index) {
 	return x
 }
 
+// Room returns how many entries fit without growing.
+func (x *Index) Room() int { return len(x.buckets) * maxMean }
+
 // Reserve makes room for n entries in all.
 func (x *Index) Reserve(n int) {
-	if len(x.buckets)*maxMean >= max(n, 1) {
+	if x.Room() >= max(n, 1) {
 		return
 	}
 	x.buckets = make([]bucket, bucketsFor(n))

@@ -15,13 +15,13 @@ type Dense struct {
 func roomFor(n int) uint64 { return uint64(8*n + min(8*n, 1<<18)) }
 
 // NewDense returns an index in which words[i] has id i, with room for any words
-// from low to high, or nil if they are too far apart to be worth it.
-func NewDense(words []uint64, low, high uint64) *Dense {
+// from low to high, or nil if they are too far apart to be worth it for n entries.
+func NewDense(words []uint64, low, high uint64, n int) *Dense {
 	for _, w := range words {
 		low, high = min(low, w), max(high, w)
 	}
 	// The margins save building it again for each key that is a little further out.
-	span, room := high-low, roomFor(len(words))
+	span, room := high-low, roomFor(n)
 	if span >= room*2/3 {
 		return nil
 	}
@@ -32,6 +32,23 @@ func NewDense(words []uint64, low, high uint64) *Dense {
 	}
 	return d
 }
+
+// Extend makes room for any words from low to high, if they lie no lower than
+// those before and it is worth it for n entries. For keys that ascend, this is
+// much cheaper than a new index.
+func (d *Dense) Extend(low, high uint64, n int) bool {
+	need, room := high-d.base, roomFor(n)
+	if low-d.base > need || need >= room*3/4 {
+		return false
+	}
+	ids := make([]int32, max(min(4*need, room), uint64(len(d.ids))))
+	copy(ids, d.ids)
+	d.ids = ids
+	return true
+}
+
+// DenseBytes returns the most that an index for n entries can take.
+func DenseBytes(n int) int64 { return 4 * int64(roomFor(n)+1) }
 
 // Bytes returns the size of the index.
 func (d *Dense) Bytes() int64 { return 4 * int64(len(d.ids)) }
