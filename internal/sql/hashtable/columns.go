@@ -14,9 +14,38 @@ type columnKeys struct {
 	keys          []*vec.Vector
 	len, capacity int
 	hashed        index.Index
+	floats        []floatColumn
 }
 
-func newColumnKeys(of []*types.Type) *columnKeys { return &columnKeys{keys: vec.NewAll(of)} }
+// A floatColumn is a key, or a part of one, in which -0.0 is to be kept as 0.0.
+type floatColumn struct {
+	*vec.Vector
+	done int
+}
+
+func newColumnKeys(of []*types.Type) *columnKeys {
+	c := &columnKeys{keys: vec.NewAll(of)}
+	c.findFloats(c.keys)
+	return c
+}
+
+func (c *columnKeys) findFloats(in []*vec.Vector) {
+	for _, v := range in {
+		if c.findFloats(v.Children); v.Type.Floating() {
+			c.floats = append(c.floats, floatColumn{Vector: v})
+		}
+	}
+}
+
+func (f *floatColumn) normalise() {
+	for ; f.done < f.Len; f.done++ {
+		if f.Type.Kind == types.KindFloat {
+			vec.Values[float32](f.Vector)[f.done] += 0
+		} else {
+			vec.Values[float64](f.Vector)[f.done] += 0
+		}
+	}
+}
 
 func (c *columnKeys) size() int64 {
 	return (&vec.Batch{Columns: c.keys}).Size() + index.Bytes(c.hashed.Room())
@@ -65,6 +94,9 @@ func (c *columnKeys) insert(s *scratch, keys []*vec.Vector, ids []int32, expecte
 	for k, v := range c.keys {
 		v.Reserve(c.capacity)
 		v.Append(s.flat[k], fresh)
+	}
+	for i := range c.floats {
+		c.floats[i].normalise()
 	}
 }
 
