@@ -7,7 +7,7 @@ import (
 	"github.com/iskra-engine/iskra/internal/block"
 	"github.com/iskra-engine/iskra/internal/codec"
 	"github.com/iskra-engine/iskra/internal/mem"
-	"github.com/iskra-engine/iskra/rdd/internal/radix"
+	"github.com/iskra-engine/iskra/internal/radix"
 )
 
 // An order is the natural order of keys, its reverse, or a user's.
