@@ -1,0 +1,155 @@
+// Package javaregex runs regular expressions written for java.util.regex.
+//
+// A pattern is translated twice (translate.go): for package regexp, which takes
+// linear time, and for a backtracking engine, which has all of Java's features.
+// The first is used whenever it is sure to give Java's answer. Flags and
+// character classes (class.go) are spelled out in the translation, so neither
+// engine's own dialect shows through.
+package javaregex
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+
+	"github.com/dlclark/regexp2/v2"
+)
+
+// ErrUnsupported marks a pattern that Java may accept but that is not translated.
+var ErrUnsupported = errors.New("unsupported")
+
+// A Regexp is safe for concurrent use.
+type Regexp struct {
+	linear       *regexp.Regexp // nil if the pattern needs backtracking
+	backtracking *regexp2.Regexp
+	plainOnly    bool // linear agrees with Java only on one line of ASCII
+	matchesEmpty bool // package regexp skips an empty match that follows another match
+	groups       int
+	names        map[string]int
+}
+
+// Compile parses a pattern.
+func Compile(pattern string) (*Regexp, error) {
+	t, err := translate(pattern)
+	if err != nil {
+		return nil, err
+	}
+	r := &Regexp{plainOnly: t.plainOnly, groups: t.groups, names: t.names}
+	if r.backtracking, err = regexp2.Compile(string(t.backtracking)); err != nil {
+		return nil, errors.New("it is not well formed")
+	}
+	if tree, err := syntax.Parse(string(t.linear), syntax.Perl); err == nil && !t.needsBacktracking {
+		r.linear, r.matchesEmpty = regexp.MustCompile(string(t.linear)), canBeEmpty(tree)
+	}
+	return r, nil
+}
+
+func canBeEmpty(re *syntax.Regexp) bool {
+	switch re.Op {
+	case syntax.OpLiteral, syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		return false
+	case syntax.OpAlternate, syntax.OpCapture, syntax.OpPlus:
+		return slices.ContainsFunc(re.Sub, canBeEmpty)
+	case syntax.OpRepeat:
+		return re.Min == 0 || canBeEmpty(re.Sub[0])
+	case syntax.OpConcat:
+		return !slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return !canBeEmpty(sub) })
+	}
+	return true
+}
+
+// Groups returns the number of capturing groups.
+func (r *Regexp) Groups() int { return r.groups }
+
+func (r *Regexp) linearSuits(s string) bool {
+	return r.linear != nil && !(r.plainOnly && strings.ContainsFunc(s, func(c rune) bool { return c == '\n' || c == '\r' || c > 127 }))
+}
+
+// Contains reports whether some part of s matches.
+func (r *Regexp) Contains(s string) (bool, error) {
+	if r.linearSuits(s) {
+		return r.linear.MatchString(s), nil
+	}
+	return r.backtracking.MatchString(s)
+}
+
+// A Match has the start and end in bytes of the whole and of each group, or -1
+// for a group that took no part.
+type Match []int
+
+// Group returns the text of a group, or of the whole for 0.
+func (m Match) Group(s string, group int) string {
+	if m[2*group] < 0 {
+		return ""
+	}
+	return s[m[2*group]:m[2*group+1]]
+}
+
+// Find returns the first n matches, or all if n is negative.
+func (r *Regexp) Find(s string, n int) ([]Match, error) {
+	var matches []Match
+	if r.linearSuits(s) && (n == 1 || !r.matchesEmpty) {
+		for _, m := range r.linear.FindAllStringSubmatchIndex(s, n) {
+			matches = append(matches, m)
+		}
+		return matches, nil
+	}
+	m, err := r.backtracking.FindStringMatch(s)
+	for ; m != nil && err == nil && len(matches) != n; m, err = r.backtracking.FindNextMatch(m) {
+		var match Match
+		for _, group := range m.Groups() {
+			start, length := -1, 0
+			if len(group.Captures) > 0 {
+				start, length = group.ByteRange()
+			}
+			match = append(match, start, start+length)
+		}
+		matches = append(matches, match)
+	}
+	return matches, err
+}
+
+// Expand appends a replacement for a match in s. In it $1 and ${name} stand for
+// groups, and a backslash quotes the next character.
+func (r *Regexp) Expand(dst []byte, replacement, s string, m Match) ([]byte, error) {
+	for rest := replacement; rest != ""; {
+		c := rest[0]
+		rest = rest[1:]
+		switch {
+		case c != '\\' && c != '$':
+			dst = append(dst, c)
+		case rest == "":
+			return nil, fmt.Errorf("nothing follows its last %c", c)
+		case c == '\\':
+			dst, rest = append(dst, rest[0]), rest[1:]
+		case rest[0] == '{':
+			name, after, closed := strings.Cut(rest[1:], "}")
+			if !closed || r.names[name] == 0 {
+				return nil, fmt.Errorf("no group is named %s", name)
+			}
+			dst, rest = append(dst, m.Group(s, r.names[name])...), after
+		default:
+			group, length := groupNumber(rest, r.groups)
+			if length == 0 || group > r.groups {
+				return nil, fmt.Errorf("there is no group $%c", rest[0])
+			}
+			dst, rest = append(dst, m.Group(s, group)...), rest[length:]
+		}
+	}
+	return dst, nil
+}
+
+// groupNumber reads one digit, and more for as long as they name a group.
+func groupNumber(s string, groups int) (group, length int) {
+	for ; length < len(s) && '0' <= s[length] && s[length] <= '9'; length++ {
+		next := 10*group + int(s[length]-'0')
+		if length > 0 && next > groups {
+			break
+		}
+		group = next
+	}
+	return group, length
+}
