@@ -1,9 +1,10 @@
 package exec
 
 import (
+	"errors"
+
 	"github.com/iskra-engine/iskra/internal/sql/expr"
 	"github.com/iskra-engine/iskra/internal/sql/plan"
-	"github.com/iskra-engine/iskra/internal/sql/types"
 )
 
 // Join holds one side, the build side, in a table, and streams the other, the
@@ -73,4 +74,60 @@ func (j *Join) Columns() []expr.Column {
 	return j.Output
 }
 
-func (j *Join) Run(r Run, emit Emit) error { return types.Unsupported("joins") }
+// keepsUnmatchedProbe reports whether a probe row with no match is in the result.
+func (j *Join) keepsUnmatchedProbe() bool {
+	switch j.Kind {
+	case plan.Inner, plan.Semi:
+		return false
+	case plan.FullOuter:
+		return true
+	case plan.RightOuter:
+		return j.BuildLeft
+	}
+	return !j.BuildLeft
+}
+
+// hasPairs reports whether the result has columns of both sides.
+func (j *Join) hasPairs() bool {
+	return j.Kind != plan.Semi && j.Kind != plan.Anti && j.Kind != plan.Mark
+}
+
+// joinRun is one task's run of a join.
+type joinRun struct {
+	*joinSpec
+	run Run
+	out *joinOutput
+
+	whole joinBuildFacts
+}
+
+func (j *Join) Run(r Run, emit Emit) error {
+	if (j.Matches.ID != 0) != j.NeedsRemainder() || j.In != nil && j.BuildLeft {
+		return errors.New("a join was planned in a form that it cannot run in")
+	}
+	spec := newJoinSpec(j)
+	x := &joinRun{joinSpec: spec, run: r, out: newJoinOutput(j.Columns(), spec.probe.columns, spec.build.columns, j.Mark, emit)}
+	join := x.joinPartition
+	if j.Shared {
+		join = x.joinShared
+	}
+	if err := join(); err != nil {
+		return err
+	}
+	return x.out.flush()
+}
+
+// joinTable streams a probe side past a table that has all that it could match.
+func (x *joinRun) joinTable(t *joinTable, probe joinRows) error {
+	if t.rows.Len == 0 && !x.keepsUnmatchedProbe() {
+		return nil
+	}
+	p, err := x.newProber(t)
+	if err != nil {
+		return err
+	}
+	if err := probe(p.join); err != nil {
+		return err
+	}
+	return p.finish()
+}

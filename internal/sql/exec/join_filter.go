@@ -1,0 +1,232 @@
+package exec
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/iskra-engine/iskra/internal/sql/kernel"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
+)
+
+const (
+	// An exact bitmap may have joinBitsPerKey for each build row, and a floor of so
+	// many in any case. The floor is lower where each task pays for its own.
+	joinBitsPerKey        = 128
+	joinSharedBitmapFloor = 1 << 23
+	joinBitmapFloor       = 1 << 16
+
+	joinBloomBitsPerKey = 12 // at least: about 1% of absent keys pass
+	// Of more rows than this, only integers have their range found.
+	joinRangeRows = 1 << 16
+)
+
+// joinKeyFilter describes the values, other than NULL, of one key of a table.
+type joinKeyFilter struct {
+	min, max any
+
+	// Bit i of bitmap says whether low+i is a key. Bit beyond is past the last of
+	// them, so that a value out of range can be clamped and need no branch.
+	bitmap vec.Bitmap
+	low    int64
+	beyond uint64
+
+	// If there is no bitmap, a key sets four bits of one word of bloom.
+	bloom []uint64
+}
+
+func joinIsString(t *types.Type) bool {
+	return t.Kind == types.KindString || t.Kind == types.KindBinary
+}
+
+func joinIsInteger(t *types.Type) bool {
+	return t.Integral() || t.Kind >= types.KindDate && t.Kind <= types.KindDayTime
+}
+
+// newJoinKeyFilter finds the range of a flat integer key, and a bitmap if that is small.
+func newJoinKeyFilter(key *vec.Vector, shared bool) *joinKeyFilter {
+	f := &joinKeyFilter{}
+	if !joinIsInteger(key.Type) {
+		return f
+	}
+	var integers joinIntegers
+	low, high := int64(math.MaxInt64), int64(math.MinInt64)
+	joinEachPart(key, func(part *vec.Vector) {
+		least, most := low, high
+		for _, x := range integers.of(part) {
+			least, most = min(least, x), max(most, x)
+		}
+		low, high = least, most
+	})
+	if low > high {
+		f.bitmap = vec.Bitmap{0}
+		return f
+	}
+	f.min, f.max = joinIntegerValue(key.Type, low), joinIntegerValue(key.Type, high)
+	floor := joinBitmapFloor
+	if shared {
+		floor = joinSharedBitmapFloor
+	}
+	if uint64(high-low) >= uint64(max(floor, joinBitsPerKey*key.Len)) {
+		return f
+	}
+	bitmap := make(vec.Bitmap, (high-low+1)/64+1)
+	joinEachPart(key, func(part *vec.Vector) {
+		for _, x := range integers.of(part) {
+			bitmap.Set(int(x - low))
+		}
+	})
+	f.bitmap, f.low, f.beyond = bitmap, low, uint64(high-low)+1
+	return f
+}
+
+// approximate gives a Bloom filter to a key that has no bitmap.
+func (f *joinKeyFilter) approximate(key *vec.Vector) {
+	if f.bitmap != nil {
+		return
+	}
+	f.bloom = make([]uint64, 1<<bits.Len(uint(key.Len*joinBloomBitsPerKey/64|63)))
+	var hasher joinHasher
+	joinEachPart(key, func(part *vec.Vector) {
+		for _, hash := range hasher.of(part) {
+			f.bloom[joinBloomWord(hash, len(f.bloom))] |= joinBloomBits(hash)
+		}
+	})
+	if (key.Type.Kind == types.KindDecimal || joinIsString(key.Type)) && key.Len <= joinRangeRows {
+		if rows := joinDropNulls(key, vec.Sequence(nil, 0, key.Len)); len(rows) > 0 {
+			compare := kernel.Comparer(key, key)
+			order := func(a, b int32) int { return compare(int(a), int(b)) }
+			f.min, f.max = key.Get(int(slices.MinFunc(rows, order))), key.Get(int(slices.MaxFunc(rows, order)))
+		}
+	}
+}
+
+func joinBloomWord(hash uint64, words int) uint64 { return hash >> 32 * uint64(words) >> 32 }
+
+// joinBloomBits avoids the lowest bits, which are alike within a shuffle's bucket.
+func joinBloomBits(hash uint64) uint64 {
+	return 1<<(hash>>12&63) | 1<<(hash>>18&63) | 1<<(hash>>24&63) | 1<<(hash>>30&63)
+}
+
+// selectFlat writes to rows, which is as long as v, the rows of v that may match,
+// and returns how many. It takes a NULL for the value that lies under it.
+func (f *joinKeyFilter) selectFlat(v *vec.Vector, rows []int32, h *joinHasher) int {
+	switch {
+	case f.bitmap == nil:
+		return joinSelectByBloom(f.bloom, h.of(v), rows)
+	case v.Width() == 4:
+		return joinSelectByBitmap(f, vec.Values[int32](v)[:v.Len], rows)
+	}
+	return joinSelectByBitmap(f, h.integers.of(v), rows)
+}
+
+func joinSelectByBitmap[T int32 | int64](f *joinKeyFilter, keys []T, rows []int32) (n int) {
+	bitmap, low, beyond := f.bitmap, f.low, f.beyond
+	for i, key := range keys {
+		at := min(uint64(int64(key)-low), beyond)
+		rows[n] = int32(i)
+		n += int(bitmap[at>>6] >> (at & 63) & 1)
+	}
+	return n
+}
+
+func joinSelectByBloom(bloom, hashes []uint64, rows []int32) (n int) {
+	for i, hash := range hashes {
+		word := bloom[joinBloomWord(hash, len(bloom))]
+		rows[n] = int32(i)
+		n += int(word >> (hash >> 12 & 63) & (word >> (hash >> 18 & 63)) & (word >> (hash >> 24 & 63)) & (word >> (hash >> 30 & 63)) & 1)
+	}
+	return n
+}
+
+// joinEachPart visits the values of a long flat vector, without NULLs, a batch at a time.
+func joinEachPart(v *vec.Vector, visit func(*vec.Vector)) {
+	part := vec.New(v.Type)
+	var rows []int32
+	for from := 0; from < v.Len; from += vec.BatchRows {
+		to := min(from+vec.BatchRows, v.Len)
+		if v.Valid == nil && joinIsInteger(v.Type) {
+			part.SetRaw(v.Raw()[from*v.Width():to*v.Width()], false)
+		} else {
+			rows = joinDropNulls(v, vec.Sequence(rows, from, to))
+			part.Gather(v, rows, false)
+		}
+		if part.Len > 0 {
+			visit(part)
+		}
+	}
+}
+
+// joinDropNulls keeps, in place, those of rows at which v is not NULL.
+func joinDropNulls(v *vec.Vector, rows []int32) []int32 {
+	if v.Valid == nil {
+		return rows
+	}
+	n := 0
+	for _, row := range rows {
+		rows[n] = row
+		if !v.IsNull(int(row)) {
+			n++
+		}
+	}
+	return rows[:n]
+}
+
+// joinIntegers is scratch for reading integers of any width and encoding as int64.
+type joinIntegers struct {
+	flat *vec.Vector
+	wide []int64
+}
+
+func (s *joinIntegers) of(v *vec.Vector) []int64 {
+	if s.flat == nil {
+		s.flat = vec.New(v.Type)
+	}
+	switch v = v.Flat(s.flat); v.Width() {
+	case 1:
+		s.wide = joinWiden(s.wide, vec.Values[int8](v)[:v.Len])
+	case 2:
+		s.wide = joinWiden(s.wide, vec.Values[int16](v)[:v.Len])
+	case 4:
+		s.wide = joinWiden(s.wide, vec.Values[int32](v)[:v.Len])
+	default:
+		return vec.Values[int64](v)[:v.Len]
+	}
+	return s.wide
+}
+
+func joinWiden[T int8 | int16 | int32](wide []int64, values []T) []int64 {
+	wide = joinResize(wide, len(values))
+	for i, x := range values {
+		wide[i] = int64(x)
+	}
+	return wide
+}
+
+// joinResize returns a slice of n arbitrary values, reusing s if it can.
+func joinResize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+
+func joinIntegerValue(t *types.Type, x int64) any {
+	switch vec.Width(t) {
+	case 1:
+		return int8(x)
+	case 2:
+		return int16(x)
+	case 4:
+		return int32(x)
+	}
+	return x
+}
+
+// joinHasher is scratch for hashing and testing a key.
+type joinHasher struct {
+	integers joinIntegers
+	hashes   []uint64
+}
+
+func (h *joinHasher) of(v *vec.Vector) []uint64 {
+	h.hashes = joinResize(h.hashes, v.Len)
+	kernel.Hash(v, h.hashes, true)
+	return h.hashes
+}
