@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -108,3 +109,38 @@ func statIfExists(ctx context.Context, storage FileSystem, name string) ([]Entry
 
 // join is path.Join without the cleaning, which would damage a URL.
 func join(dir, name string) string { return strings.TrimSuffix(dir, "/") + "/" + name }
+
+// Glob returns the files and folders that one path or Hadoop glob names, in any
+// order. If there are none, the error matches [fs.ErrNotExist].
+func Glob(ctx context.Context, pattern string) ([]Entry, error) {
+	pattern, err := Abs(pattern)
+	if err != nil {
+		return nil, err
+	}
+	storage, err := For(pattern)
+	if err != nil {
+		return nil, err
+	}
+	matches, err := glob(ctx, storage, pattern)
+	if err == nil && len(matches) == 0 {
+		return nil, noMatchError(pattern)
+	}
+	return matches, err
+}
+
+// NameMatcher compiles a Hadoop glob for a name without slashes.
+func NameMatcher(pattern string) (func(name string) bool, error) {
+	alternatives, err := expandBraces(pattern)
+	if err != nil {
+		return nil, err
+	}
+	matchers := make([]func(string) bool, len(alternatives))
+	for i, alternative := range alternatives {
+		if matchers[i], err = nameMatcher(alternative); err != nil {
+			return nil, err
+		}
+	}
+	return func(name string) bool {
+		return slices.ContainsFunc(matchers, func(matches func(string) bool) bool { return matches(name) })
+	}, nil
+}

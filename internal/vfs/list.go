@@ -58,20 +58,13 @@ func isHidden(name string) bool {
 func isVisible(name string) bool { return !isHidden(name) }
 
 func listPart(ctx context.Context, pattern string) ([]File, error) {
-	pattern, err := Abs(pattern)
+	matches, err := Glob(ctx, pattern)
 	if err != nil {
 		return nil, err
 	}
 	storage, err := For(pattern)
 	if err != nil {
 		return nil, err
-	}
-	matches, err := glob(ctx, storage, pattern)
-	if err != nil {
-		return nil, err
-	}
-	if len(matches) == 0 {
-		return nil, noMatchError(pattern)
 	}
 	var files []File
 	for _, match := range matches {
@@ -83,6 +76,7 @@ func listPart(ctx context.Context, pattern string) ([]File, error) {
 		}
 		for _, entry := range entries {
 			if entry.IsDir {
+				pattern, _ = storage.Abs(pattern) // as Glob has done
 				return nil, fmt.Errorf("%s is a folder inside the input folder, and folders are not read recursively; use a glob such as %s",
 					entry.Path, join(pattern, "*"))
 			}

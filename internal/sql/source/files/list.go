@@ -1,0 +1,90 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/internal/vfs"
+)
+
+// maxFolderDepth stops a walk through links that form a loop.
+const maxFolderDepth = 32
+
+// A listing is the files that some paths name.
+type listing struct {
+	files     []vfs.File
+	roots     map[string]bool // the folders that were named, and those of the files that were
+	recursive bool
+	keep      func(name string) bool
+}
+
+func list(ctx context.Context, paths []string, o Options) (*listing, error) {
+	l := &listing{roots: map[string]bool{}, keep: func(string) bool { return true }}
+	var err error
+	if l.recursive, err = o.Bool("recursiveFileLookup", false); err != nil {
+		return nil, err
+	}
+	if pattern, given := o.Values["pathglobfilter"]; given {
+		if l.keep, err = vfs.NameMatcher(pattern); err != nil {
+			return nil, types.Errorf("INVALID_OPTIONS", "The option `pathGlobFilter` is no glob: %v.", err)
+		}
+	}
+	for _, path := range paths {
+		matches, err := vfs.Glob(ctx, path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, types.Errorf("PATH_NOT_FOUND", "The %v.", err)
+		} else if err != nil {
+			return nil, err
+		}
+		for _, match := range matches {
+			root := match.Path
+			if !match.IsDir {
+				root, _ = splitPath(root)
+			}
+			l.roots[root] = true
+			if err := l.add(ctx, match, 0); err != nil {
+				return nil, err
+			}
+		}
+	}
+	slices.SortStableFunc(l.files, func(a, b vfs.File) int { return strings.Compare(a.Path, b.Path) })
+	return l, nil
+}
+
+func (l *listing) add(ctx context.Context, e vfs.Entry, depth int) error {
+	if !e.IsDir {
+		if _, name := splitPath(e.Path); l.keep(name) {
+			l.files = append(l.files, e.File)
+		}
+		return nil
+	}
+	if depth == maxFolderDepth {
+		return types.Unsupported("folders nested more than %d deep, as in %s,", maxFolderDepth, e.Path)
+	}
+	storage, err := vfs.For(e.Path)
+	if err != nil {
+		return err
+	}
+	entries, err := storage.ReadDir(ctx, e.Path, isData)
+	for i := 0; i < len(entries) && err == nil; i++ {
+		err = l.add(ctx, entries[i], depth+1)
+	}
+	return err
+}
+
+// isData leaves out markers, checksums and unfinished copies, but not the folder
+// of a partition column whose name starts with an underscore.
+func isData(name string) bool {
+	isMarker := strings.HasPrefix(name, "_") && !strings.Contains(name, "=")
+	return !isMarker && !strings.HasPrefix(name, ".") && !strings.HasSuffix(name, "._COPYING_")
+}
+
+// splitPath is path.Split without the slash. The top folder is "".
+func splitPath(path string) (folder, name string) {
+	slash := strings.LastIndexByte(path, '/')
+	return path[:max(slash, 0)], path[slash+1:]
+}

@@ -1,0 +1,130 @@
+package files
+
+import (
+	"context"
+	"slices"
+	"sort"
+
+	"github.com/iskra-engine/iskra/internal/sql/expr"
+	"github.com/iskra-engine/iskra/internal/sql/source"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
+)
+
+// A scan is those of the partitions that are left, one after another.
+type scan struct {
+	Columns []expr.Column // that are emitted
+	Places  []place       // of those
+	Parts   []partScan
+}
+
+type partScan struct {
+	Scan   source.Scan
+	End    int // the number of splits up to and including this one's
+	Values []any
+}
+
+func (t *table) Plan(ctx context.Context, r source.Request) (source.Scan, error) {
+	places, stored := t.locate(r.Fields)
+	s := &scan{Columns: r.Columns[:r.Emit], Places: places[:r.Emit]}
+	inner := source.Request{Fields: stored}
+	for i, at := range places {
+		if !at.IsKey {
+			inner.Columns = append(inner.Columns, r.Columns[i])
+			if i < r.Emit {
+				inner.Emit++
+			}
+		}
+	}
+	var kept []partition
+	var filters [][]*expr.Expr
+	for _, p := range t.partitions {
+		if rest, mayMatch := specialise(r, places, p.values); mayMatch {
+			kept, filters = append(kept, p), append(filters, rest)
+		}
+	}
+	for i, p := range kept {
+		inner.Filters, inner.Cores = filters[i], max(1, r.Cores/len(kept))
+		part, err := t.format.Plan(ctx, t.input(p), inner)
+		if err != nil {
+			return nil, err
+		}
+		s.Parts = append(s.Parts, partScan{part, s.Splits() + part.Splits(), p.values})
+	}
+	return s, nil
+}
+
+// specialise puts a partition's values into the filters. As in Spark, a partition
+// that one of them rules out is not read, whatever the others would have raised.
+func specialise(r source.Request, places []place, values []any) (filters []*expr.Expr, mayMatch bool) {
+	for _, filter := range r.Filters {
+		special := filter.Rewrite(func(e *expr.Expr) *expr.Expr {
+			if i := expr.IndexOf(r.Columns, e.Column.ID); e.Op == expr.OpRef && i >= 0 && places[i].IsKey {
+				return expr.Literal(e.Type, values[places[i].Index])
+			}
+			return e
+		})
+		if special != filter {
+			special = expr.Fold(special)
+		}
+		if special.Op != expr.OpLiteral {
+			filters = append(filters, special)
+		} else if special.Value != true {
+			return nil, false
+		}
+	}
+	return filters, true
+}
+
+func (s *scan) Splits() int {
+	if len(s.Parts) == 0 {
+		return 0
+	}
+	return s.Parts[len(s.Parts)-1].End
+}
+
+func (s *scan) Read(ctx context.Context, split int, hints []*source.RuntimeFilter, emit func(*vec.Batch) error) error {
+	part := s.Parts[sort.Search(len(s.Parts), func(i int) bool { return s.Parts[i].End > split })]
+	split -= part.End - part.Scan.Splits()
+	if !slices.ContainsFunc(s.Places, func(at place) bool { return at.IsKey }) {
+		return part.Scan.Read(ctx, split, hints, emit)
+	}
+	var rest []*source.RuntimeFilter
+	for _, hint := range hints {
+		i := expr.IndexOf(s.Columns, hint.Column)
+		if i < 0 || !s.Places[i].IsKey {
+			rest = append(rest, hint)
+		} else if hint.Select != nil && len(hint.Select(vec.Of(s.Columns[i].Type, part.Values[s.Places[i].Index]), nil)) == 0 {
+			return nil
+		}
+	}
+	filler := newFiller(s.Places, expr.TypesOf(s.Columns))
+	return part.Scan.Read(ctx, split, rest, func(b *vec.Batch) error { return emit(filler.fill(b, part.Values)) })
+}
+
+// A filler adds partition columns to a format's batches.
+type filler struct {
+	places    []place
+	constants []*vec.Vector
+	out       vec.Batch
+}
+
+func newFiller(places []place, of []*types.Type) *filler {
+	return &filler{places, vec.NewAll(of), vec.Batch{Columns: make([]*vec.Vector, len(of))}}
+}
+
+func (f *filler) fill(b *vec.Batch, values []any) *vec.Batch {
+	for i, at := range f.places {
+		if !at.IsKey {
+			f.out.Columns[i] = b.Columns[at.Index]
+			continue
+		}
+		constant := f.constants[i]
+		constant.Reset(1)
+		constant.Set(0, values[at.Index])
+		constant.Repeat(b.Len)
+		f.out.Columns[i] = constant
+	}
+	f.out.Len = b.Len
+	return &f.out
+}

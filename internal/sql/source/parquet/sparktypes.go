@@ -1,0 +1,71 @@
+package parquet
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/iskra-engine/iskra/internal/sql/types"
+)
+
+// restoreTypes brings back the types that Parquet has no annotation for, from the
+// schema that Spark leaves in a footer as JSON. Like Spark, it ignores bad JSON.
+func restoreTypes(t *types.Type, schema string) *types.Type {
+	var written any
+	if json.Unmarshal([]byte(schema), &written) != nil {
+		return t
+	}
+	return restore(t, written)
+}
+
+func restore(t *types.Type, written any) *types.Type {
+	if name, ok := written.(string); ok {
+		return restoreScalar(t, name)
+	}
+	parts, ok := written.(map[string]any)
+	if !ok || !t.Nested() {
+		return t
+	}
+	inner := []any{parts["elementType"]}
+	if t.Kind == types.KindMap {
+		inner = []any{parts["keyType"], parts["valueType"]}
+	} else if fields, ok := parts["fields"].([]any); ok {
+		inner = make([]any, len(fields))
+		for i, field := range fields {
+			field, _ := field.(map[string]any)
+			inner[i] = field["type"]
+		}
+	}
+	if len(inner) != len(t.Fields) {
+		return t
+	}
+	restored := &types.Type{Kind: t.Kind, Fields: slices.Clone(t.Fields)}
+	for i, f := range t.Fields {
+		restored.Fields[i].Type = restore(f.Type, inner[i])
+	}
+	return restored
+}
+
+func restoreScalar(t *types.Type, name string) *types.Type {
+	switch {
+	case name == "void":
+		return types.Null
+	case name == "string" && t.Kind == types.KindBinary:
+		return types.String
+	case t.Kind == types.KindTime:
+		for precision := range t.Precision {
+			if types.Time(precision).String() == name {
+				return types.Time(precision)
+			}
+		}
+	case strings.HasPrefix(name, "interval "):
+		for from := types.Year; from <= types.Second; from++ {
+			for to := from; to <= types.Second; to++ {
+				if interval := types.IntervalOf(from, to); interval.String() == name {
+					return interval
+				}
+			}
+		}
+	}
+	return t
+}
