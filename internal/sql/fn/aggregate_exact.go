@@ -41,7 +41,7 @@ func (s *exactTotal) addWide(x types.Int128) {
 type totalRule struct {
 	mode               Mode
 	mean               bool
-	input, sum, result *types.Type
+	sum, result *types.Type
 }
 
 type exactTotals struct {
@@ -200,6 +200,10 @@ func (a *exactTotals) Final(from, to int, out *vec.Vector) error {
 	return nil
 }
 
+// Spark finds a mean of so few digits by way of a double, which shows in how ties
+// are rounded.
+const doubleMeanDigits = 15
+
 func (r *totalRule) finish(s exactTotal) (types.Int128, error) {
 	narrow, fits := s.sum.Int64()
 	switch r.sum.Kind {
@@ -220,7 +224,12 @@ func (r *totalRule) finish(s exactTotal) (types.Int128, error) {
 	if !r.mean {
 		return s.sum, nil
 	}
-	mean, fits := types.DivideDecimal(s.sum, types.Int128Of(s.count), r.result.Scale-r.sum.Scale)
+	var mean types.Int128
+	if r.result.Kind == types.KindDecimal && r.result.Precision <= doubleMeanDigits {
+		mean, fits = types.DecimalOfFloat(s.sum.Float(0)/float64(s.count)/math.Pow10(r.sum.Scale), r.result)
+	} else {
+		mean, fits = types.DivideDecimal(s.sum, types.Int128Of(s.count), r.result.Scale-r.sum.Scale)
+	}
 	if !fits || r.result.Kind == types.KindDecimal && !mean.Fits(r.result.Precision) {
 		return mean, types.Errorf("NUMERIC_VALUE_OUT_OF_RANGE.WITH_SUGGESTION", "The mean does not fit in %s. Use try_avg to get NULL instead.", r.result.SQL())
 	}

@@ -64,6 +64,9 @@ func bindPercentile(c *Call) (*Bound, error) {
 	}
 	fractions := make([]float64, len(values))
 	for i, value := range values {
+		if value == nil && isArray {
+			return nil, c.WrongType(1, "ARRAY<DOUBLE> with no NULL")
+		}
 		if value == nil {
 			return nil, c.Mismatch("UNEXPECTED_NULL", "the fraction must not be NULL.")
 		}

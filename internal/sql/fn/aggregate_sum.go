@@ -54,7 +54,7 @@ func bindTotal(c *Call, mode Mode, mean bool) (*Bound, error) {
 	if t.Floating() || mean && t.Integral() {
 		return aggregateOf([]*types.Type{types.Double}, types.Double, state, func() Accumulators { return &floatTotals{mean: mean} }), nil
 	}
-	rule := totalRule{mode: mode, mean: mean, input: t, sum: t}
+	rule := totalRule{mode: mode, mean: mean, sum: t}
 	switch {
 	case t.Integral():
 		rule.sum = types.Long

@@ -1,8 +1,6 @@
 package hashtable
 
 import (
-	"bytes"
-
 	"github.com/iskra-engine/iskra/internal/index"
 	"github.com/iskra-engine/iskra/internal/sql/kernel"
 	"github.com/iskra-engine/iskra/internal/sql/types"
@@ -191,14 +189,13 @@ func isNull(valid vec.Bitmap, row int32) bool { return valid != nil && !valid.Ha
 func matchingText(v, kept *vec.Vector, rows, ids []int32) []int32 {
 	a, b, n := vec.Values[vec.View](v), vec.Values[vec.View](kept), 0
 	for _, i := range rows {
-		x, y := &a[i], &b[ids[i]]
 		rows[n] = i
 		if nullA, nullB := isNull(v.Valid, i), isNull(kept.Valid, ids[i]); nullA || nullB {
 			n += bit(nullA == nullB)
-		} else if x.Len <= vec.InlineBytes {
-			n += bit(*x == *y)
+		} else if x, y := kernel.Halves(&a[i]), kernel.Halves(&b[ids[i]]); a[i].Len <= vec.InlineBytes {
+			n += bit(x[0]^y[0]|(x[1]^y[1]) == 0)
 		} else {
-			n += bit(bytes.Equal(x.Bytes(v.Buffers), y.Bytes(kept.Buffers)))
+			n += bit(kernel.EqualViews(&a[i], &b[ids[i]], v.Buffers, kept.Buffers))
 		}
 	}
 	return rows[:n]
