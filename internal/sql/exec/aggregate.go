@@ -90,7 +90,7 @@ func (a *Aggregate) inputHints(hints []*source.RuntimeFilter) (kept []*source.Ru
 }
 
 // A batchFeed calls take with each batch of something.
-type batchFeed func(take Emit) error
+type batchFeed = func(take Emit) error
 
 func noBatches(Emit) error { return nil }
 

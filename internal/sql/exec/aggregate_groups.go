@@ -21,6 +21,7 @@ type groups struct {
 
 	keys         int
 	exprs        []*expr.Expr
+	rowTypes     []*types.Type
 	stateTypes   []*types.Type
 	table        *hashtable.Table
 	aggregations []*aggregation
@@ -71,6 +72,9 @@ func newGroups(a *Aggregate, task job.Task) (*groups, error) {
 		}
 		g.aggregations, g.stateTypes = append(g.aggregations, one), append(g.stateTypes, bound.State...)
 		g.results.Columns = append(g.results.Columns, vec.New(call.Column.Type))
+	}
+	for _, e := range g.exprs {
+		g.rowTypes = append(g.rowTypes, e.Type)
 	}
 	g.states.Columns = vec.NewAll(g.stateTypes)
 	return g, nil

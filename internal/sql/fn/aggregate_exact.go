@@ -98,7 +98,7 @@ func widenSummands[T int8 | int16 | int32](scratch *[]int64, v *vec.Vector) []in
 func (a *exactTotals) addNarrow(groups []int32, values []int64) {
 	states := a.states
 	for len(states) <= fewGroups && len(groups) >= fewGroups && !a.large {
-		n := min(len(groups), vec.BatchRows) &^ (groupLanes - 1)
+		n := min(len(groups), vec.BatchRows)
 		if a.large = !addInLanes(states, groups[:n], values[:n]); !a.large {
 			groups, values = groups[n:], values[n:]
 		}
@@ -119,14 +119,10 @@ func addInLanes(states []exactTotal, groups []int32, values []int64) bool {
 	var lanes laneTotals
 	var seen int64
 	values = values[:len(groups)]
-	for i := 0; i+groupLanes <= len(groups); i += groupLanes {
-		g, x := (*[groupLanes]int32)(groups[i:]), (*[groupLanes]int64)(values[i:])
-		x0, x1, x2, x3 := x[0], x[1], x[2], x[3]
-		lanes[laneOf(g[0], 0)] += x0*countUnit + 1
-		lanes[laneOf(g[1], 1)] += x1*countUnit + 1
-		lanes[laneOf(g[2], 2)] += x2*countUnit + 1
-		lanes[laneOf(g[3], 3)] += x3*countUnit + 1
-		seen |= (x0 + bound) | (x1 + bound) | (x2 + bound) | (x3 + bound)
+	for i, g := range groups {
+		x := values[i]
+		lanes[laneOf(g, i&(groupLanes-1))] += x*countUnit + 1
+		seen |= x + bound
 	}
 	if uint64(seen) >= 2*bound {
 		return false
