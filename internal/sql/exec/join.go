@@ -106,6 +106,9 @@ func (j *Join) Run(r Run, emit Emit) error {
 		return errors.New("a join was planned in a form that it cannot run in")
 	}
 	spec := newJoinSpec(j)
+	if !spec.deterministic() { // so its values depend on which rows it meets
+		r = r.WithoutHints()
+	}
 	x := &joinRun{joinSpec: spec, run: r, out: newJoinOutput(j.Columns(), spec.probe.columns, spec.build.columns, j.Mark, emit)}
 	join := x.joinPartition
 	if j.Shared {

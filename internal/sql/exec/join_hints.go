@@ -12,7 +12,12 @@ import (
 // canHint reports whether the probe side may drop the rows whose value of a key
 // is not among the build side's.
 func (s *joinSpec) canHint(key int) bool {
-	return !s.keepsUnmatchedProbe() && !s.nullSafe[key] && s.probe.exprs[s.probe.keys[key]].Op == expr.OpRef
+	return !s.keepsUnmatchedProbe() && !s.nullSafe[key] && s.probe.exprs[s.probe.keys[key]].Op == expr.OpRef && s.deterministic()
+}
+
+func (s *joinSpec) deterministic() bool {
+	all := slices.Concat(s.probe.exprs, s.build.exprs, s.conditions, expr.Conjuncts(s.in))
+	return !slices.ContainsFunc(all, func(e *expr.Expr) bool { return !e.Deterministic() })
 }
 
 // hintsOn returns the hints from above that are about an input's columns.

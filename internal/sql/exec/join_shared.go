@@ -19,8 +19,11 @@ type joinShared struct {
 
 func (x *joinRun) joinShared() error {
 	shared := x.shared(x.run)
-	t := shared.table.Load()
-	if t == nil {
+	if err := shared.help(x.joinSpec, x.run); err != nil {
+		return err
+	}
+	if t := shared.table.Load(); t == nil || !t.ready() {
+		joinHelpBelow(x.probe.input, x.run)
 		select {
 		case shared.reading <- struct{}{}:
 		case <-x.run.Task.Context().Done():
@@ -29,11 +32,42 @@ func (x *joinRun) joinShared() error {
 		if err := shared.read(x.joinSpec, x.run); err != nil {
 			return err
 		}
-		t = shared.table.Load()
 	}
+	t := shared.table.Load()
 	t.complete()
 	x.whole = shared.whole
 	return x.joinTable(t, x.probe.rows(x.probeRun(t)))
+}
+
+// help does whatever of the build no other task is doing, and never waits.
+func (s *joinShared) help(spec *joinSpec, r Run) error {
+	if s.table.Load() == nil {
+		select {
+		case s.reading <- struct{}{}:
+			if err := s.read(spec, r); err != nil {
+				return err
+			}
+		default:
+			return nil
+		}
+	}
+	s.table.Load().work()
+	return nil
+}
+
+// joinHelpBelow spends time that would go in waiting on the tables that an
+// operator is going to need. An error is left for whoever does need the table.
+func joinHelpBelow(op Operator, r Run) {
+	switch op := op.(type) {
+	case *Project:
+		joinHelpBelow(op.Input, r)
+	case *Filter:
+		joinHelpBelow(op.Input, r)
+	case *Join:
+		if spec := newJoinSpec(op); op.Shared && op.shared(r).help(spec, r) == nil {
+			joinHelpBelow(spec.probe.input, r)
+		}
+	}
 }
 
 func (j *Join) shared(r Run) *joinShared {

@@ -31,9 +31,9 @@ type joinTable struct {
 	groups  joinGroups
 	dicts   []joinDict // by column
 
-	steps   []func()
-	claimed atomic.Int32
-	finish  sync.Once
+	// The steps make the index and the filters, in any order and each just once.
+	steps         []func()
+	claimed, done atomic.Int32
 }
 
 // A joinIndex gives each distinct key of a table an id, from 0 to Len-1.
@@ -63,6 +63,7 @@ type joinDict struct {
 // newJoinTable takes over some rows. If hinting, it makes runtime filters too.
 func newJoinTable(spec *joinSpec, rows *vec.Batch, hinting bool) *joinTable {
 	t := &joinTable{spec: spec, rows: rows, filters: make([]*joinKeyFilter, len(spec.build.keys))}
+	t.dicts = t.makeDicts()
 	keys := spec.build.keysOf(rows, nil)
 	var exact []func() *joinKeyFilter
 	for i, key := range keys {
@@ -88,25 +89,37 @@ func newJoinTable(spec *joinSpec, rows *vec.Batch, hinting bool) *joinTable {
 	return t
 }
 
-// complete makes the index and filters. Tasks that call it at once share the work.
-func (t *joinTable) complete() {
-	for i := t.claimed.Add(1); int(i) <= len(t.steps); i = t.claimed.Add(1) {
-		t.steps[i-1]()
+// makeDicts returns a dictionary for each string column, if there are few rows.
+func (t *joinTable) makeDicts() []joinDict {
+	dicts := make([]joinDict, t.spec.build.payload)
+	for i, v := range t.rows.Columns[:len(dicts)] {
+		if t.rows.Len > 0 && t.rows.Len <= vec.BatchRows && joinIsString(v.Type) {
+			dicts[i] = joinDict{vec.New(v.Type), vec.NewDictID()}
+			dicts[i].values.Alias(v)
+			dicts[i].values.Valid = nil
+		}
 	}
+	return dicts
+}
+
+// work takes the steps that no other task has begun.
+func (t *joinTable) work() {
+	for int(t.claimed.Load()) < len(t.steps) {
+		if i := int(t.claimed.Add(1)); i <= len(t.steps) {
+			t.steps[i-1]()
+			t.done.Add(1)
+		}
+	}
+}
+
+func (t *joinTable) ready() bool { return int(t.done.Load()) == len(t.steps) }
+
+// complete returns once all the steps are done.
+func (t *joinTable) complete() {
+	t.work()
 	for _, wait := range t.steps {
 		wait()
 	}
-	t.finish.Do(func() {
-		payload := t.rows.Columns[:t.spec.build.payload]
-		t.dicts = make([]joinDict, len(payload))
-		for i, v := range payload {
-			if t.rows.Len <= vec.BatchRows && joinIsString(v.Type) {
-				t.dicts[i] = joinDict{vec.New(v.Type), vec.NewDictID()}
-				t.dicts[i].values.Alias(v)
-				t.dicts[i].values.Valid = nil
-			}
-		}
-	})
 }
 
 // joinTableSize estimates the bytes of a table of some rows.
@@ -259,7 +272,7 @@ func (t *joinTable) gather(v *vec.Vector, column int, rows []int32, nulls bool) 
 	case t.rows.Len == 1 && !nulls:
 		v.Alias(src)
 		v.Repeat(len(rows))
-	case dict.values != nil && t.rows.Len > 0:
+	case dict.values != nil:
 		codes := v.ResetDictionary(len(rows), dict.values, dict.id)
 		for i, row := range rows {
 			codes[i] = uint32(row &^ (row >> 31))
