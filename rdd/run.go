@@ -177,23 +177,14 @@ type result struct {
 	maxBytes int64
 }
 
-// maxTaskResult keeps a result within one message, whatever the user allows.
-const maxTaskResult = 2000 << 20
-
 func (r *result) add(rows int, appendFrame func([]byte) ([]byte, error)) (err error) {
 	start := len(r.data)
 	if r.data, err = appendFrame(append(r.data, make([]byte, resultHeader)...)); err != nil {
 		return job.Permanent(err)
 	}
-	switch size := int64(len(r.data)); {
-	case r.maxBytes > 0 && size > r.maxBytes:
-		return job.Permanent(fmt.Errorf("the result is over spark.driver.maxResultSize (%d bytes); use All, or save it to files", r.maxBytes))
-	case size > maxTaskResult:
-		return job.Permanent(errors.New("one partition's result is over 2000 MiB; use more partitions"))
-	}
 	binary.LittleEndian.PutUint32(r.data[start:], uint32(rows))
 	binary.LittleEndian.PutUint32(r.data[start+4:], uint32(len(r.data)-start-resultHeader))
-	return nil
+	return job.CheckResultSize(len(r.data), r.maxBytes)
 }
 
 type gather[T any] struct{ source source[T] }

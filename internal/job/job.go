@@ -9,6 +9,11 @@
 // Every value of this package is immutable once the driver has seen it.
 package job
 
+import (
+	"errors"
+	"fmt"
+)
+
 // Identifiers are unique within an application and start at 1. Zero means none.
 type (
 	ID         int64
@@ -90,4 +95,19 @@ type Setup interface {
 	Apply() error
 	// Verify runs after each task, and fails it if it changed that state.
 	Verify() error
+}
+
+// maxTaskResult keeps a result within one message, whatever the user allows.
+const maxTaskResult = 2000 << 20
+
+// CheckResultSize fails a task whose result has grown too large. A limit of zero
+// is none.
+func CheckResultSize(size int, limit int64) error {
+	switch {
+	case limit > 0 && int64(size) > limit:
+		return Permanent(fmt.Errorf("the result is over spark.driver.maxResultSize (%d bytes); read it in parts, or save it to files", limit))
+	case size > maxTaskResult:
+		return Permanent(errors.New("one partition's result is over 2000 MiB; use more partitions"))
+	}
+	return nil
 }

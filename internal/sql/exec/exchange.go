@@ -1,0 +1,246 @@
+package exec
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/iskra-engine/iskra/internal/block"
+	"github.com/iskra-engine/iskra/internal/job"
+	"github.com/iskra-engine/iskra/internal/mem"
+	"github.com/iskra-engine/iskra/internal/sql/expr"
+	"github.com/iskra-engine/iskra/internal/sql/kernel"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
+)
+
+// Read has the rows of a shuffle. Partition p has the buckets in Spans[p], each
+// in the order of the map tasks.
+type Read struct {
+	Shuffle job.ShuffleID
+	Output  []expr.Column
+	Spans   []BucketSpan
+}
+
+// A BucketSpan is the buckets from From to To-1.
+type BucketSpan struct{ From, To int }
+
+func (s *Read) Columns() []expr.Column { return s.Output }
+
+func (s *Read) Run(r Run, emit Emit) error {
+	of, emit := expr.TypesOf(s.Output), r.watched(emit)
+	for bucket := s.Spans[r.Partition].From; bucket < s.Spans[r.Partition].To; bucket++ {
+		if err := r.Task.ReadShuffle(s.Shuffle, bucket, func(page block.Page) error {
+			b, err := BatchOf(page, of)
+			if err != nil {
+				return err
+			}
+			return emit(b)
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Write is the work of a map stage. Each task reports the size of each of its
+// buckets as an update, which the driver counts once: see [AddSizes].
+type Write struct {
+	Input   Operator
+	Routing Routing
+
+	// Fingerprint is worth its cost where an executor can be lost.
+	Fingerprint bool
+}
+
+// A Size measures a bucket.
+type Size struct{ Rows, Bytes int64 }
+
+// AddSizes adds the update of a map task to the sizes of its shuffle's buckets.
+func AddSizes(sizes []Size, u job.Update) {
+	for data, i := u.Data, 0; len(data) > 0; i++ {
+		rows, n := binary.Uvarint(data)
+		bytes, m := binary.Uvarint(data[n:])
+		sizes[i].Rows, sizes[i].Bytes, data = sizes[i].Rows+int64(rows), sizes[i].Bytes+int64(bytes), data[n+m:]
+	}
+}
+
+// Run implements [job.Work].
+func (w *Write) Run(t job.Task) ([]byte, error) {
+	columns, buckets := w.Input.Columns(), t.Set().Buckets
+	route, err := w.Routing.router(columns, t.Launch().Partition, buckets)
+	if err != nil {
+		return nil, err
+	}
+	s := &scattering{
+		out: t.Output(), memory: t.Reserve(), types: expr.TypesOf(columns),
+		waiting: make([]*vec.Batch, buckets), sizes: make([]Size, buckets), rows: make([][]int32, buckets),
+	}
+	var digest rowDigest
+	err = w.Input.Run(Run{Task: t, Partition: t.Launch().Partition}, func(b *vec.Batch) error {
+		routes, err := route(b)
+		if err != nil {
+			return err
+		}
+		if w.Fingerprint {
+			digest.add(b, routes)
+		}
+		return s.add(b, routes)
+	})
+	if err == nil {
+		err = s.flushAll()
+	}
+	if err != nil {
+		return nil, permanentIfSQL(err)
+	}
+	if w.Fingerprint {
+		t.SetFingerprint(digest.sum)
+	}
+	var data []byte
+	for _, size := range s.sizes {
+		data = binary.AppendUvarint(binary.AppendUvarint(data, uint64(size.Rows)), uint64(size.Bytes))
+	}
+	t.Accumulate([]job.Update{{Accumulator: int64(t.Set().Output), Data: data}})
+	return nil, nil
+}
+
+func permanentIfSQL(err error) error {
+	if _, ok := errors.AsType[*types.Error](err); ok {
+		return job.Permanent(err)
+	}
+	return err
+}
+
+// A rowDigest covers the rows of a map task, their buckets and their order, since
+// limits and joins go by position. Where a partial aggregate happens to flush can
+// therefore change it, which only makes recovery run more than it had to.
+type rowDigest struct {
+	sum    uint64
+	hashes []uint64
+}
+
+func (d *rowDigest) add(b *vec.Batch, routes []int32) {
+	d.hashes = slices.Grow(d.hashes[:0], b.Len)[:b.Len]
+	clear(d.hashes)
+	for _, v := range b.Columns {
+		kernel.Hash(v, d.hashes, false)
+	}
+	for i, h := range d.hashes {
+		d.sum = (d.sum+h+uint64(routes[min(i, len(routes)-1)]))*0x9e3779b97f4a7c15 + 1
+		d.sum ^= d.sum >> 32
+	}
+}
+
+// A scattering gathers the rows of each bucket into pages.
+type scattering struct {
+	out     *block.Writer
+	memory  *mem.Reservation
+	types   []*types.Type
+	waiting []*vec.Batch
+	bytes   int64 // in waiting
+	sizes   []Size
+	rows    [][]int32
+}
+
+// add takes the bucket of each row, or a single one for them all.
+func (s *scattering) add(b *vec.Batch, routes []int32) error {
+	if len(routes) == 1 {
+		return s.addTo(int(routes[0]), b, nil)
+	}
+	for i, bucket := range routes {
+		s.rows[bucket] = append(s.rows[bucket], int32(i))
+	}
+	for bucket, rows := range s.rows {
+		if len(rows) > 0 {
+			if err := s.addTo(bucket, b, rows); err != nil {
+				return err
+			}
+			s.rows[bucket] = rows[:0]
+		}
+	}
+	if s.bytes > s.memory.Bytes() && !s.memory.Resize(s.bytes+s.bytes/4) {
+		return s.flushAll()
+	}
+	return nil
+}
+
+func (s *scattering) addTo(bucket int, b *vec.Batch, rows []int32) error {
+	n := b.Len
+	if rows != nil {
+		n = len(rows)
+	}
+	if page := s.waiting[bucket]; page != nil && page.Len+n > vec.BatchRows {
+		if err := s.flush(bucket); err != nil {
+			return err
+		}
+	}
+	page := s.waiting[bucket]
+	if page == nil {
+		page = &vec.Batch{Columns: vec.NewAll(s.types)}
+		s.waiting[bucket] = page
+		if s.sizes[bucket].Rows >= vec.BatchRows/2 { // so this page is likely to fill too
+			for _, v := range page.Columns {
+				v.Reserve(vec.BatchRows)
+			}
+		}
+	} else {
+		s.bytes -= page.Size()
+	}
+	page.Append(b, rows)
+	s.bytes += page.Size()
+	return nil
+}
+
+func (s *scattering) flush(bucket int) error {
+	page := s.waiting[bucket]
+	if page == nil {
+		return nil
+	}
+	s.waiting[bucket] = nil
+	s.bytes -= page.Size()
+	s.sizes[bucket].Rows += int64(page.Len)
+	s.sizes[bucket].Bytes += page.Size()
+	return s.out.Append(bucket, PageOf(page))
+}
+
+func (s *scattering) flushAll() error {
+	for bucket := range s.waiting {
+		if err := s.flush(bucket); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Collect is the work of a stage that returns its rows: see [Collected].
+type Collect struct {
+	Input    Operator
+	MaxBytes int64 // zero means no limit
+}
+
+// Run implements [job.Work]. The result is batches, each after its size as a u64.
+func (c *Collect) Run(t job.Task) (result []byte, err error) {
+	err = c.Input.Run(Run{Task: t, Partition: t.Launch().Partition}, func(b *vec.Batch) error {
+		start := len(result)
+		result = b.Clone(nil).Encode(append(result, make([]byte, 8)...))
+		binary.LittleEndian.PutUint64(result[start:], uint64(len(result)-start-8))
+		return job.CheckResultSize(len(result), c.MaxBytes)
+	})
+	return result, permanentIfSQL(err)
+}
+
+// Collected returns the batches in the results of a [Collect].
+func Collected(results [][]byte, of []*types.Type) (batches []*vec.Batch, _ error) {
+	for _, data := range results {
+		for len(data) > 0 {
+			end := 8 + binary.LittleEndian.Uint64(data)
+			b, err := vec.Decode(data[8:end], of)
+			if err != nil {
+				return nil, fmt.Errorf("reading a result: %w", err)
+			}
+			batches, data = append(batches, b), data[end:]
+		}
+	}
+	return batches, nil
+}

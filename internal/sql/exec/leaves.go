@@ -1,0 +1,93 @@
+package exec
+
+import (
+	"math/bits"
+
+	"github.com/iskra-engine/iskra/internal/sql/expr"
+	"github.com/iskra-engine/iskra/internal/sql/source"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
+)
+
+// Scan has a partition for each split of a table.
+type Scan struct {
+	Source source.Scan
+	Output []expr.Column
+}
+
+func (s *Scan) Columns() []expr.Column { return s.Output }
+
+func (s *Scan) Run(r Run, emit Emit) error {
+	return s.Source.Read(r.Task.Context(), r.Partition, r.Hints, r.watched(emit))
+}
+
+// watched stops the flow of batches once the task is killed.
+func (r Run) watched(emit Emit) Emit {
+	return func(b *vec.Batch) error {
+		if err := r.Task.Err(); err != nil {
+			return err
+		}
+		return emit(b)
+	}
+}
+
+// Values has one partition, of expressions that read no column.
+type Values struct {
+	Output []expr.Column
+	Rows   [][]*expr.Expr
+}
+
+func (v *Values) Columns() []expr.Column { return v.Output }
+
+func (v *Values) Run(r Run, emit Emit) error {
+	for start := 0; start < len(v.Rows); start += vec.BatchRows {
+		rows := v.Rows[start:min(start+vec.BatchRows, len(v.Rows))]
+		b := &vec.Batch{Len: len(rows), Columns: vec.NewAll(expr.TypesOf(v.Output))}
+		for _, row := range rows {
+			for i, e := range row {
+				value, err := expr.Evaluate(e)
+				if err != nil {
+					return err
+				}
+				b.Columns[i].Add(value)
+			}
+		}
+		if err := emit(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Range has Count numbers from Start, Step apart.
+type Range struct {
+	Output      expr.Column
+	Start, Step int64
+	Count       uint64
+	Partitions  int
+}
+
+func (g *Range) Columns() []expr.Column { return []expr.Column{g.Output} }
+
+func (g *Range) Run(r Run, emit Emit) error {
+	first := func(partition int) uint64 {
+		high, low := bits.Mul64(g.Count, uint64(partition))
+		start, _ := bits.Div64(high, low, uint64(g.Partitions))
+		return start
+	}
+	v, emit := vec.New(types.Long), r.watched(emit)
+	b := &vec.Batch{Columns: []*vec.Vector{v}}
+	for from, to := first(r.Partition), first(r.Partition+1); from < to; from += uint64(b.Len) {
+		b.Len = int(min(to-from, vec.BatchRows))
+		v.Reset(b.Len)
+		values, next := vec.Values[int64](v), g.Start+int64(from)*g.Step
+		for i := range values {
+			values[i] = next
+			next += g.Step
+		}
+		if err := emit(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package exec
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/iskra-engine/iskra/internal/sql/expr"
+	"github.com/iskra-engine/iskra/internal/sql/kernel"
+	"github.com/iskra-engine/iskra/internal/sql/plan"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
+)
+
+// A Routing says to which bucket of a shuffle each row goes.
+type Routing interface {
+	router(input []expr.Column, partition, buckets int) (router, error)
+}
+
+// A router returns the bucket of each row, on loan, or a single one for them all.
+type router func(*vec.Batch) ([]int32, error)
+
+// ByTask keeps each of Tasks map tasks' rows together, and in their order overall.
+type ByTask struct{ Tasks int }
+
+func (r ByTask) router(_ []expr.Column, partition, buckets int) (router, error) {
+	only := []int32{int32(partition * buckets / r.Tasks)}
+	return func(*vec.Batch) ([]int32, error) { return only, nil }, nil
+}
+
+// InTurn deals rows evenly.
+type InTurn struct{}
+
+func (InTurn) router(_ []expr.Column, partition, buckets int) (router, error) {
+	next := partition % buckets
+	var routes []int32
+	return func(b *vec.Batch) ([]int32, error) {
+		routes = routes[:0]
+		for range b.Len {
+			routes, next = append(routes, int32(next)), (next+1)%buckets
+		}
+		return routes, nil
+	}, nil
+}
+
+// keyRouter is for routings that go by some expressions.
+func keyRouter(keys []*expr.Expr, input []expr.Column, partition int, route func(keys []*vec.Vector, routes []int32)) (router, error) {
+	program, err := expr.Compile(keys, input, partition)
+	var routes []int32
+	return func(b *vec.Batch) ([]int32, error) {
+		values, err := program.Eval(b)
+		if err != nil {
+			return nil, err
+		}
+		routes = slices.Grow(routes[:0], b.Len)[:b.Len]
+		route(values, routes)
+		return routes, nil
+	}, err
+}
+
+// ByHash brings equal keys together.
+type ByHash struct{ Keys []*expr.Expr }
+
+func (r ByHash) router(input []expr.Column, partition, buckets int) (router, error) {
+	hashes := make([]uint64, vec.BatchRows)
+	return keyRouter(r.Keys, input, partition, func(keys []*vec.Vector, routes []int32) {
+		for i, key := range keys {
+			kernel.Hash(key, hashes[:len(routes)], i == 0)
+		}
+		for i := range routes {
+			routes[i] = int32(uint64(uint32(hashes[i])) * uint64(buckets) >> 32)
+		}
+	})
+}
+
+// ByValue sends each row to its value of an INT expression, modulo the buckets.
+type ByValue struct{ Value *expr.Expr }
+
+func (r ByValue) router(input []expr.Column, partition, buckets int) (router, error) {
+	flat := vec.New(r.Value.Type)
+	return keyRouter([]*expr.Expr{r.Value}, input, partition, func(keys []*vec.Vector, routes []int32) {
+		for i, x := range vec.Values[int32](keys[0].Flat(flat)) {
+			routes[i] = int32((int(x)%buckets + buckets) % buckets)
+		}
+	})
+}
+
+// ByRange sends each row to the first bucket whose bound it does not come after.
+type ByRange struct {
+	Keys   []plan.SortKey
+	Bounds [][]any // by key, then by bucket, for all but the last
+}
+
+// NewByRange chooses bounds that divide a sample of the keys evenly.
+func NewByRange(keys []plan.SortKey, sample *vec.Batch, buckets int) ByRange {
+	r := ByRange{Keys: keys, Bounds: make([][]any, len(keys))}
+	rows := sortRows(keys, sample.Columns, sample.Len)
+	for bucket := 1; bucket < buckets && len(rows) > 0; bucket++ {
+		for k, v := range sample.Columns {
+			r.Bounds[k] = append(r.Bounds[k], v.Get(int(rows[bucket*len(rows)/buckets])))
+		}
+	}
+	return r
+}
+
+func (r ByRange) router(input []expr.Column, partition, _ int) (router, error) {
+	var exprs []*expr.Expr
+	var bounds []*vec.Vector
+	for k, key := range r.Keys {
+		exprs, bounds = append(exprs, key.Expr), append(bounds, vec.Of(key.Expr.Type, r.Bounds[k]...))
+	}
+	return keyRouter(exprs, input, partition, func(keys []*vec.Vector, routes []int32) {
+		compare := rowComparer(r.Keys, keys, bounds)
+		for i := range routes {
+			routes[i] = int32(sort.Search(bounds[0].Len, func(j int) bool { return compare(i, j) <= 0 }))
+		}
+	})
+}
