@@ -30,17 +30,24 @@ type folder struct {
 }
 
 // parseFolder reads the key=value names of a path, going up until a root.
-func parseFolder(path string, roots map[string]bool) (f folder) {
+func parseFolder(path string, roots map[string]bool) (f folder, err error) {
 	for ; path != "" && !roots[path]; path, _ = splitPath(path) {
 		_, name := splitPath(path)
-		if key, text, _ := strings.Cut(name, "="); key != "" && text != "" {
+		switch key, text, isPartition := strings.Cut(name, "="); {
+		case !isPartition && f.names != nil:
+			f.base = path
+			return f, nil
+		case !isPartition:
+		case key == "":
+			return f, types.Errorf("EMPTY_PARTITION_COLUMN_NAME", "The folder %s has no column before its equals sign.", path)
+		case text == "":
+			return f, types.Errorf("EMPTY_PARTITION_COLUMN_VALUE", "The folder %s has no value after its equals sign.", path)
+		default:
 			f.names, f.texts = slices.Insert(f.names, 0, unescape(key)), slices.Insert(f.texts, 0, text)
-		} else if f.names != nil {
-			break
 		}
 	}
 	f.base = path
-	return f
+	return f, nil
 }
 
 // discoverPartitions sets the table's partitions, and returns their columns.
@@ -61,7 +68,10 @@ func (t *table) discoverPartitions(l *listing) ([]types.Field, error) {
 	for i, file := range l.files {
 		if path, _ := splitPath(file.Path); i == 0 || path != last {
 			last = path
-			f := parseFolder(path, roots)
+			f, err := parseFolder(path, roots)
+			if err != nil {
+				return nil, err
+			}
 			if f.names == nil && !l.roots[path] {
 				// Spark leaves such files out without a word.
 				if _, chosen := t.all.Values["recursivefilelookup"]; chosen {

@@ -94,12 +94,17 @@ func (s *scan) Read(ctx context.Context, split int, hints []*source.RuntimeFilte
 		i := expr.IndexOf(s.Columns, hint.Column)
 		if i < 0 || !s.Places[i].IsKey {
 			rest = append(rest, hint)
-		} else if hint.Select != nil && len(hint.Select(vec.Of(s.Columns[i].Type, part.Values[s.Places[i].Index]), nil)) == 0 {
+		} else if rejects(hint, s.Columns[i].Type, part.Values[s.Places[i].Index]) {
 			return nil
 		}
 	}
 	filler := newFiller(s.Places, expr.TypesOf(s.Columns))
 	return part.Scan.Read(ctx, split, rest, func(b *vec.Batch) error { return emit(filler.fill(b, part.Values)) })
+}
+
+func rejects(hint *source.RuntimeFilter, t *types.Type, value any) bool {
+	precedes := func(a, b any) bool { return a != nil && b != nil && types.Compare(t, a, b) < 0 }
+	return precedes(value, hint.Min) || precedes(hint.Max, value) || hint.Select != nil && len(hint.Select(vec.Of(t, value), nil)) == 0
 }
 
 // A filler adds partition columns to a format's batches.

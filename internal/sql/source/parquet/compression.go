@@ -7,12 +7,14 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 )
 
-const codecNone = 0
+const (
+	codecNone   = 0
+	codecSnappy = 1
+)
 
 // A codec fills dst exactly, or reports that it cannot.
 type codec struct {
@@ -32,11 +34,14 @@ var codecs = [...]codec{
 }
 
 // decompress returns the size bytes that src stands for, in buffer if it has room.
-func decompress(id int, src []byte, size int, buffer []byte) ([]byte, error) {
+func decompress(id int, l *leaf, src []byte, size int, buffer []byte) ([]byte, error) {
 	if id <= codecNone || id >= len(codecs) {
 		return nil, unsupported("compression codec %d", id)
 	}
 	c := codecs[id]
+	if id == codecSnappy && l.physical != typeBytes {
+		c.inflate = inflateSnappyNumbers
+	}
 	if c.inflate == nil {
 		return nil, unsupported("%s compression", c.name)
 	}
@@ -46,14 +51,6 @@ func decompress(id int, src []byte, size int, buffer []byte) ([]byte, error) {
 		}
 	}
 	return nil, corruption("a page is not valid " + c.name)
-}
-
-func inflateSnappy(dst, src []byte) bool {
-	if size, err := s2.DecodedLen(src); err != nil || size != len(dst) {
-		return false
-	}
-	_, err := s2.Decode(dst, src)
-	return err == nil
 }
 
 var gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}

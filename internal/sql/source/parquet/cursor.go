@@ -103,7 +103,7 @@ func (c *cursor) load() error {
 	reps, defs := data[:h.levelBytes[1]], data[h.levelBytes[1]:][:h.levelBytes[0]]
 	data = data[len(reps)+len(defs):]
 	if c.chunk.codec != codecNone && !h.isRaw {
-		if data, err = decompress(c.chunk.codec, data, h.inflated-len(reps)-len(defs), c.inflated); err != nil {
+		if data, err = decompress(c.chunk.codec, c.leaf, data, h.inflated-len(reps)-len(defs), c.inflated); err != nil {
 			return err
 		}
 		c.inflated = data
@@ -164,7 +164,7 @@ func (c *cursor) loadDictionary() error {
 	}
 	if c.chunk.codec == codecNone {
 		d.inflated = append(sized(d.inflated, len(data))[:0], data...)
-	} else if d.inflated, err = decompress(c.chunk.codec, data, d.page.inflated, d.inflated); err != nil {
+	} else if d.inflated, err = decompress(c.chunk.codec, c.leaf, data, d.page.inflated, d.inflated); err != nil {
 		return err
 	}
 	if err := d.values.reset(c.leaf, encodingPlain, d.inflated, d.page.count); err != nil {

@@ -11,7 +11,7 @@ import (
 )
 
 // minUnpack is the fewest values for which the vectorised routines pay.
-const minUnpack = 16
+const minUnpack = 8
 
 // A hybrid is numbers in runs that are either repeated or bit-packed: levels,
 // dictionary codes or booleans. Its runs are indexed, so it is read in any order.
@@ -85,15 +85,26 @@ func (h *hybrid) find(i int) int {
 func (h *hybrid) read(from int, out []uint32) {
 	for i := h.find(from); len(out) > 0; i++ {
 		r := &h.runs[i]
-		part := out[:min(int(r.end)-from, len(out))]
+		n := min(int(r.end)-from, len(out))
 		if r.offset < 0 {
-			for j, value := 0, r.value; j < len(part); j++ {
-				part[j] = value
-			}
+			fill(out, n, r.value)
 		} else {
-			unpack(part, h.data[r.offset:], from-int(r.start), h.width)
+			unpack(out[:n], h.data[r.offset:], from-int(r.start), h.width)
 		}
-		from, out, h.last = from+len(part), out[len(part):], i
+		from, out, h.last = from+n, out[n:], i
+	}
+}
+
+// fill sets at least the first n of out. Most runs are short, and overshooting them
+// saves a mispredicted branch.
+func fill(out []uint32, n int, value uint32) {
+	four, i := [4]uint32{value, value, value, value}, 0
+	for ; i < n && i+16 <= len(out); i += 16 {
+		to := (*[4][4]uint32)(unsafe.Pointer(&out[i]))
+		to[0], to[1], to[2], to[3] = four, four, four, four
+	}
+	for ; i < n; i++ {
+		out[i] = value
 	}
 }
 

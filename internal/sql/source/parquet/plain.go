@@ -51,6 +51,7 @@ type plain struct {
 	gap    uint32
 	ascii  bool
 
+	buffers  [1][]byte
 	expanded []byte
 	lengths  [2][]int64
 	booleans hybrid
@@ -187,7 +188,8 @@ func (p *plain) take(s span, out *vec.Vector) error {
 
 func (p *plain) takeBytes(s span, out *vec.Vector) {
 	out.Reset(s.len())
-	out.Buffers, out.ASCII = append(out.Buffers[:0:0], p.data), p.ascii
+	p.buffers[0] = p.data
+	out.Buffers, out.ASCII = p.buffers[:], p.ascii
 	views, starts := vec.Values[[2]uint64](out), p.starts[s.from:]
 	if s.picks == nil {
 		for i := range views {

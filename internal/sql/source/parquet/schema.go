@@ -22,8 +22,9 @@ type node struct {
 	name     string
 	kind     types.Kind // KindArray, KindMap, KindStruct, or zero for a leaf
 	children []*node
-	leaf     *leaf // the first beneath it
-	err      error // why it cannot be read
+	byName   map[string][]*node // of a struct, in lower case
+	leaf     *leaf              // the first beneath it
+	err      error              // why it cannot be read
 
 	def   uint32 // the level from which it is not null
 	entry slot   // of an array or map, where its children are
@@ -111,9 +112,10 @@ func valueOf(e *element) *node {
 	case e.logical == logicalList || e.logical == logicalMap:
 		n.setEntries(e)
 	default:
-		n.kind = types.KindStruct
+		n.kind, n.byName = types.KindStruct, map[string][]*node{}
 		for _, child := range e.children {
-			n.children = append(n.children, fieldOf(child))
+			field, key := fieldOf(child), strings.ToLower(child.name)
+			n.children, n.byName[key] = append(n.children, field), append(n.byName[key], field)
 		}
 	}
 	return n
@@ -176,17 +178,15 @@ func (n *node) sparkType() (*types.Type, error) {
 }
 
 // field returns the field of a struct with a name in any case, or nil.
-func (n *node) field(name string) (found *node, err error) {
-	for _, child := range n.children {
-		if !strings.EqualFold(child.name, name) {
-			continue
-		}
-		if found != nil {
-			return nil, fileErrorf("AMBIGUOUS_REFERENCE_TO_FIELDS", "Both `%s` and `%s` are the column `%s`.", found.name, child.name, name)
-		}
-		found = child
+func (n *node) field(name string) (*node, error) {
+	switch found := n.byName[strings.ToLower(name)]; len(found) {
+	case 0:
+		return nil, nil
+	case 1:
+		return found[0], nil
+	default:
+		return nil, fileErrorf("AMBIGUOUS_REFERENCE_TO_FIELDS", "Both `%s` and `%s` are the column `%s`.", found[0].name, found[1].name, name)
 	}
-	return found, nil
 }
 
 // fields returns the node of some columns of a table, with nil for those that the file lacks.
