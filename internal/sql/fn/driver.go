@@ -3,6 +3,7 @@ package fn
 import (
 	"errors"
 
+	"github.com/iskra-engine/iskra/internal/sql/kernel"
 	"github.com/iskra-engine/iskra/internal/sql/types"
 	"github.com/iskra-engine/iskra/internal/sql/vec"
 )
@@ -17,8 +18,8 @@ import (
 // The logic's arguments and result are values as package types describes, so a
 // decimal is an Int128 whatever its vector's width. A string may also be a
 // []byte. Strings are on loan: the logic may return part of one, which is then
-// copied, but must not keep or change it. An any takes or gives a value of any
-// type, slowly.
+// copied, but must not keep or change it. An int64 also serves for any narrower
+// integer and a float64 for a FLOAT. An any serves for every type, slowly.
 //
 // Unary, Binary and Ternary each have four forms:
 //
@@ -103,7 +104,20 @@ func (r *Reader[T]) Read(v *vec.Vector) (values []T, mask int) {
 		if v.Wide {
 			return vec.Values[T](v), mask
 		}
-		fill(scratch, n, v.Decimal)
+		wide := sized(scratch, n)
+		for i, x := range vec.Values[int64](v)[:n] {
+			wide[i] = types.Int128Of(x)
+		}
+	case *[]int64:
+		if v.Width() == 8 {
+			return vec.Values[T](v), mask
+		}
+		convertNumbers(sized(scratch, n), v)
+	case *[]float64:
+		if v.Width() == 8 {
+			return vec.Values[T](v), mask
+		}
+		convertNumbers(sized(scratch, n), v)
 	default:
 		return vec.Values[T](v), mask
 	}
@@ -139,7 +153,21 @@ func drive[R any](out *vec.Vector, lenient bool, row func(i int) (R, error)) err
 		*set = out.SetDecimal
 	case *func(int, any):
 		*set = out.Set
-	default:
+	case *func(int, int64):
+		switch out.Width() {
+		case 1:
+			*set = narrowing[int8, int64](out)
+		case 2:
+			*set = narrowing[int16, int64](out)
+		case 4:
+			*set = narrowing[int32, int64](out)
+		}
+	case *func(int, float64):
+		if out.Width() == 4 {
+			*set = narrowing[float32, float64](out)
+		}
+	}
+	if set == nil {
 		values = vec.Values[R](out)
 	}
 	for i := range out.Len {
@@ -158,6 +186,11 @@ func drive[R any](out *vec.Vector, lenient bool, row func(i int) (R, error)) err
 		}
 	}
 	return nil
+}
+
+func narrowing[To, From kernel.Number](out *vec.Vector) func(int, From) {
+	values := vec.Values[To](out)
+	return func(i int, x From) { values[i] = To(x) }
 }
 
 func infallible(d Driver) Driver {

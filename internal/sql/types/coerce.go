@@ -229,3 +229,23 @@ func DecimalHolds(decimal, from *Type) bool {
 	}
 	return false
 }
+
+// CanUpcast reports whether Spark counts a cast as one that loses nothing.
+func CanUpcast(from, to *Type) bool {
+	switch {
+	case from.Kind == KindNull, from.Equal(to), to.Kind == KindString && !from.Nested():
+		return true
+	case from.Nested():
+		return from.Kind == to.Kind && slices.EqualFunc(from.Fields, to.Fields, func(f, g Field) bool {
+			return CanUpcast(f.Type, g.Type) && (g.Nullable || !f.Nullable)
+		})
+	case to.Kind == KindDecimal:
+		return from.Numeric() && DecimalHolds(to, from) && to.Scale >= from.Scale
+	case from.Kind == KindDecimal:
+		return to.Integral() && from.Scale == 0 && from.Precision < DecimalFor(to).Precision
+	case from.Numeric() && to.Numeric():
+		return from.Kind < to.Kind
+	}
+	return from.Datetime() && to.Datetime() && to.Kind != KindDate || from.ANSIInterval() && from.Kind == to.Kind ||
+		from.Kind == KindString && to.Kind == KindBinary || min(from.Kind, to.Kind) == KindLong && max(from.Kind, to.Kind) == KindTimestamp
+}

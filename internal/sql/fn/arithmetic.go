@@ -1,0 +1,301 @@
+package fn
+
+import (
+	"math"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/iskra-engine/iskra/internal/sql/kernel"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
+)
+
+func init() {
+	Register(
+		arithmeticFunction("+", "a + b - Returns the sum of two numbers or intervals, or moves a date or time by an interval.", "1 + 2.5"),
+		arithmeticFunction("-", "a - b - Returns the difference of two numbers, intervals, dates or times, or moves one back by an interval.", "1 - 2.5"),
+		arithmeticFunction("*", "a * b - Returns the product of a number and a number or interval.", "2 * 2.5"),
+		arithmeticFunction("/", "a / b - Divides a number or interval by a number. Integers are divided as doubles.", "3 / 2"),
+		arithmeticFunction("%", "a % b - Returns the remainder of a / b, which has the sign of a.", "-7 % 2", "mod"),
+		arithmeticFunction("div", "a div b - Returns a / b without its fraction, as a BIGINT.", "7 div 2"),
+		tryFunction("try_add", "+", "try_add(2147483647, 1)"),
+		tryFunction("try_subtract", "-", "try_subtract(-2147483648, 1)"),
+		tryFunction("try_multiply", "*", "try_multiply(2147483647, 2)"),
+		tryFunction("try_divide", "/", "try_divide(1, 0)"),
+		tryFunction("try_mod", "%", "try_mod(1, 0)"),
+	)
+}
+
+func arithmeticFunction(op, usage, example string, aliases ...string) Function {
+	return Function{Name: op, Aliases: aliases, Usage: usage, Examples: []string{example}, Format: formatInfix,
+		Bind: func(c *Call) (*Bound, error) { return arithmetic{c, op, c.Env.Mode}.bind() }}
+}
+
+func tryFunction(name, op, example string) Function {
+	return Function{Name: name, Usage: name + "(a, b) - Returns a " + op + " b, or NULL where that would raise an error.", Examples: []string{example},
+		Bind: func(c *Call) (*Bound, error) {
+			b, err := arithmetic{c, op, Try}.bind()
+			if err == nil {
+				b.Nullable = true
+			}
+			return b, err
+		}}
+}
+
+func formatInfix(name string, args []string) string {
+	if len(args) != 2 || name == "mod" {
+		return name + "(" + strings.Join(args, ", ") + ")"
+	}
+	return "(" + args[0] + " " + name + " " + args[1] + ")"
+}
+
+// An arithmetic is a binary operator being bound. Its operands are coerced by the
+// session's mode, but try_add and its kin compute in a mode of their own.
+type arithmetic struct {
+	*Call
+	op   string
+	mode Mode
+}
+
+func (a arithmetic) divides() bool { return a.op == "/" || a.op == "%" || a.op == "div" }
+
+func (a arithmetic) bind() (*Bound, error) {
+	if err := a.Arity(2, 2); err != nil {
+		return nil, err
+	}
+	if b, err := a.bindTemporal(); b != nil || err != nil {
+		return b, err
+	}
+	left, right, err := a.operands()
+	if err != nil {
+		return nil, err
+	}
+	result, d := left, Driver{}
+	switch {
+	case left.Kind == types.KindDecimal:
+		result, d = a.decimals(left, right)
+	case left.Integral():
+		d = a.integers(left)
+	case left.Kind == types.KindFloat:
+		d = floatArithmetic[float32](a)
+	default:
+		d = floatArithmetic[float64](a)
+	}
+	if a.divides() {
+		d.Nullable = true
+		d.CanFail = d.CanFail && !a.safeDivisor(left, right, result)
+	}
+	return a.Strict([]*types.Type{left, right}, result, d), nil
+}
+
+// safeDivisor reports whether the divisor is a constant that no row can fail with.
+func (a arithmetic) safeDivisor(left, right, result *types.Type) bool {
+	switch x := a.Args[1].Value.(type) {
+	case float32:
+		return x != 0
+	case float64:
+		return x != 0
+	case types.Int128:
+		return x.Sign() != 0 && (a.op != "/" || wholeDigits(result) > wholeDigits(left)+right.Scale-digitCount(x)+1)
+	}
+	n, ok := integerValue(a.Args[1].Value)
+	return ok && n != 0 && (n != -1 || a.op != "div")
+}
+
+// operands returns the numeric types to compute with. They differ only if both are decimals.
+func (a arithmetic) operands() (left, right *types.Type, err error) {
+	left, right = a.Args[0].Type, a.Args[1].Type
+	if !a.ANSI() {
+		left, right = stringAsDouble(left), stringAsDouble(right)
+	}
+	t := types.Common(left, right, a.ANSI())
+	switch {
+	case a.op == "/" && (left.Numeric() || left.Kind == types.KindNull) && t != nil && (t.Numeric() && t.Kind != types.KindDecimal || t.Kind == types.KindNull):
+		t = types.Double
+	case t == nil || t.Kind == types.KindString && left.Kind != right.Kind && !a.ANSI():
+		return nil, nil, a.differentTypes()
+	case t.Kind == types.KindDecimal:
+		if left.Kind == types.KindNull || right.Kind == types.KindNull {
+			return t, t, nil
+		}
+		return decimalOperand(a.Args[0]), decimalOperand(a.Args[1]), nil
+	case a.op == "div" && (t.Integral() || t.Kind == types.KindNull):
+		t = types.Long
+	case a.op == "div":
+		return nil, nil, a.wrongOperands(t, "BIGINT, DECIMAL or an interval")
+	case t.Kind == types.KindNull, a.op == "/" && t.Numeric():
+		t = types.Double
+	case !t.Numeric():
+		return nil, nil, a.wrongOperands(t, "a number")
+	}
+	return t, t, nil
+}
+
+func stringAsDouble(t *types.Type) *types.Type {
+	if t.Kind == types.KindString {
+		return types.Double
+	}
+	return t
+}
+
+func (c *Call) differentTypes() error {
+	return c.Mismatch("BINARY_OP_DIFF_TYPES", "the operands have types that do not go together: %s.", quoteTypes(c.Types()))
+}
+
+func (c *Call) wrongOperands(t *types.Type, wanted string) error {
+	return c.Mismatch("BINARY_OP_WRONG_TYPE", "the operator takes %s, not %q.", wanted, t.SQL())
+}
+
+// integerValue returns a value that is an integer of any width.
+func integerValue(value any) (int64, bool) {
+	if v := reflect.ValueOf(value); v.CanInt() {
+		return v.Int(), true
+	}
+	return 0, false
+}
+
+// integerRange returns the least and greatest values of a type that is stored as an integer.
+func integerRange(t *types.Type) (lo, hi int64) {
+	lo = -1 << (8*vec.Width(t) - 1)
+	return lo, ^lo
+}
+
+const ansiHint = `or set "spark.sql.ansi.enabled" to "false"`
+
+func (a arithmetic) byZero() error {
+	if a.op == "%" {
+		return types.Errorf("REMAINDER_BY_ZERO", "Remainder by zero. Use `try_mod` to get NULL instead, %s.", ansiHint)
+	}
+	return types.Errorf("DIVIDE_BY_ZERO", "Division by zero. Use `try_divide` to get NULL instead, %s.", ansiHint)
+}
+
+func (a arithmetic) overflow(t *types.Type) error {
+	condition := "ARITHMETIC_OVERFLOW"
+	switch {
+	case t.ANSIInterval():
+		return intervalOverflow("WITH_SUGGESTION")
+	case t.Kind == types.KindByte || t.Kind == types.KindShort:
+		condition = "BINARY_ARITHMETIC_OVERFLOW"
+	}
+	return types.Errorf(condition, "The result of %s overflows %q. Use a wider type, a try_ function to get NULL instead, %s.", a.op, t.SQL(), ansiHint)
+}
+
+// A quickPath computes a whole batch with no checks of its own for each row. If it
+// reports false then some row, maybe only a null one, needs more care.
+type quickPath func(args []*vec.Vector, out *vec.Vector) bool
+
+// after tries a quick path first, and leaves to d only the batches that it gives up on.
+func (d Driver) after(newPath func() quickPath) Driver {
+	newCareful := d.kernel
+	d.kernel = func(lenient bool) Kernel {
+		quick, careful := newPath(), newCareful(lenient)
+		return func(args []*vec.Vector, out *vec.Vector) error {
+			if quick(args, out) {
+				return nil
+			}
+			return careful(args, out)
+		}
+	}
+	return d
+}
+
+// elementwise makes a quick path of a loop. If wrap, the loop's result always stands.
+func elementwise[T kernel.Number](loop func(out, a, b []T) bool, wrap bool) func() quickPath {
+	return func() quickPath {
+		var left, right kernel.Spreader[T]
+		return func(args []*vec.Vector, out *vec.Vector) bool {
+			return loop(vec.Values[T](out), left.Values(args[0], out.Len), right.Values(args[1], out.Len)) || wrap
+		}
+	}
+}
+
+func integerLoop[T kernel.Integer](op string) func(out, a, b []T) bool {
+	switch op {
+	case "+":
+		return kernel.Add[T]
+	case "-":
+		return kernel.Subtract[T]
+	}
+	return kernel.Multiply[T]
+}
+
+// integers computes with two values of any type that is stored as an integer.
+func (a arithmetic) integers(t *types.Type) Driver {
+	if a.divides() {
+		return a.divideIntegers()
+	}
+	exact := types.Product
+	switch a.op {
+	case "+":
+		exact = func(x, y int64) types.Int128 { return types.Int128Of(x).Add(types.Int128Of(y)) }
+	case "-":
+		exact = func(x, y int64) types.Int128 { return types.Int128Of(x).Sub(types.Int128Of(y)) }
+	}
+	lo, hi := integerRange(t)
+	overflow := sync.OnceValue(func() error { return a.overflow(t) })
+	d := BinaryOrError(func(x, y int64) (int64, error) {
+		if n, fits := exact(x, y).Int64(); fits && lo <= n && n <= hi {
+			return n, nil
+		}
+		return 0, overflow()
+	})
+	wrap := a.mode == Legacy
+	d.CanFail = !wrap
+	switch d = d.In(a.mode); vec.Width(t) {
+	case 1:
+		return d.after(elementwise(integerLoop[int8](a.op), wrap))
+	case 2:
+		return d.after(elementwise(integerLoop[int16](a.op), wrap))
+	case 4:
+		return d.after(elementwise(integerLoop[int32](a.op), wrap))
+	}
+	return d.after(elementwise(integerLoop[int64](a.op), wrap))
+}
+
+func (a arithmetic) divideIntegers() Driver {
+	byZero, remainder := a.byZero(), a.op == "%"
+	return BinaryOrError(func(x, y int64) (int64, error) {
+		switch {
+		case y == 0:
+			return 0, byZero
+		case remainder:
+			return x % y, nil
+		case x == math.MinInt64 && y == -1 && a.mode != Legacy:
+			return 0, a.overflow(types.Long)
+		}
+		return x / y, nil
+	}).In(a.mode)
+}
+
+func floatArithmetic[F kernel.Float](a arithmetic) Driver {
+	var loop func(out, a, b []F) bool
+	switch a.op {
+	case "+":
+		loop = kernel.AddFloats[F]
+	case "-":
+		loop = kernel.SubtractFloats[F]
+	case "*":
+		loop = kernel.MultiplyFloats[F]
+	default:
+		return divideFloats[F](a)
+	}
+	return Batched(nil).after(elementwise(loop, true))
+}
+
+func divideFloats[F kernel.Float](a arithmetic) Driver {
+	byZero, remainder := a.byZero(), a.op == "%"
+	d := BinaryOrError(func(x, y F) (F, error) {
+		switch {
+		case y == 0:
+			return 0, byZero
+		case remainder:
+			return F(math.Mod(float64(x), float64(y))), nil
+		}
+		return x / y, nil
+	}).In(a.mode)
+	if remainder {
+		return d
+	}
+	return d.after(elementwise(kernel.DivideFloats[F], false))
+}

@@ -1,0 +1,291 @@
+package fn
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
+)
+
+// bindTemporal binds arithmetic on dates, times and intervals. For anything else,
+// and for operands that do not go together, it returns nothing.
+func (a arithmetic) bindTemporal() (*Bound, error) {
+	left, right := a.Args[0].Type, a.Args[1].Type
+	isInterval := func(t *types.Type) bool { return t.ANSIInterval() || t.Kind == types.KindInterval }
+	switch a.op {
+	case "+":
+		if isInterval(left) && !isInterval(right) || right.Kind == types.KindDate && !isInterval(left) && left.Kind != types.KindDate {
+			return a.swapped(func(a arithmetic) (*Bound, error) { return a.shift(1) })
+		}
+		return a.shift(1)
+	case "-":
+		if b, err := a.difference(); b != nil || err != nil {
+			return b, err
+		}
+		return a.shift(-1)
+	case "*", "/":
+		if isInterval(left) {
+			return a.scaleInterval()
+		}
+		if isInterval(right) && a.op == "*" {
+			return a.swapped(arithmetic.scaleInterval)
+		}
+	case "div":
+		if t := types.CommonWithoutStrings(left, right, true); t != nil && t.ANSIInterval() {
+			return a.Strict([]*types.Type{t, t}, types.Long, a.divideIntegers().OrNull()), nil
+		}
+	}
+	return nil, nil
+}
+
+// swapped binds with the operands the other way round.
+func (a arithmetic) swapped(bind func(arithmetic) (*Bound, error)) (*Bound, error) {
+	c := *a.Call
+	c.Args = []Arg{c.Args[1], c.Args[0]}
+	b, err := bind(arithmetic{&c, a.op, a.mode})
+	if b == nil {
+		return nil, err
+	}
+	slices.Reverse(b.Args)
+	newKernel := b.NewKernel
+	b.NewKernel = func(context *Context) Kernel {
+		k, pair := newKernel(context), make([]*vec.Vector, 2)
+		return func(args []*vec.Vector, out *vec.Vector) error {
+			pair[0], pair[1] = args[1], args[0]
+			return k(pair, out)
+		}
+	}
+	return b, nil
+}
+
+// checked returns the mode for what raises errors even without ANSI mode.
+func (m Mode) checked() Mode {
+	if m == Legacy {
+		return ANSI
+	}
+	return m
+}
+
+func (a arithmetic) temporal(left, right, result *types.Type, d Driver) (*Bound, error) {
+	return a.Strict([]*types.Type{left, right}, result, d.In(a.mode.checked())), nil
+}
+
+func intervalOverflow(subcondition string) error {
+	return types.Errorf("INTERVAL_ARITHMETIC_OVERFLOW."+subcondition, "The result is too large for an interval.")
+}
+
+var errDatetimeOverflow error = types.Errorf("DATETIME_OVERFLOW", "The result is beyond the range of dates and times.")
+
+func inDatetimeRange[T any](x T, ok bool) (T, error) {
+	if !ok {
+		return x, errDatetimeOverflow
+	}
+	return x, nil
+}
+
+// shift adds sign times the right operand to the left.
+func (a arithmetic) shift(sign int64) (*Bound, error) {
+	left, right := a.Args[0].Type, a.Args[1].Type
+	t := types.CommonWithoutStrings(left, right, true)
+	switch {
+	case t != nil && t.ANSIInterval():
+		a.mode = a.mode.checked()
+		return a.temporal(t, t, t, a.integers(t))
+	case left.Kind == types.KindInterval && right.Kind == types.KindInterval:
+		d := BinaryOrError(func(x, y types.Interval) (types.Interval, error) { return addIntervals(x, y, sign, a.mode) })
+		d.CanFail = a.mode != Legacy
+		return a.temporal(t, t, t, d)
+	case left.Kind == types.KindDate:
+		return a.shiftDate(right, sign)
+	case left.Kind == types.KindTime && right.Kind == types.KindDayTime:
+		return a.shiftTime(left, right, sign)
+	case right.Kind == types.KindYearMonth && !left.Datetime():
+		return nil, nil
+	case right.ANSIInterval() || right.Kind == types.KindInterval:
+		return a.shiftTimestamp(left, right, sign)
+	}
+	return nil, nil
+}
+
+func (a arithmetic) shiftDate(by *types.Type, sign int64) (*Bound, error) {
+	var d Driver
+	switch {
+	case by.Kind == types.KindString:
+		return nil, nil
+	case by.Kind == types.KindDayTime && by.To > types.Day:
+		return a.shiftTimestamp(types.Date, by, sign)
+	case by.Kind == types.KindDayTime:
+		d = Binary(func(date int32, micros int64) int32 { return date + int32(sign*(micros/types.MicrosPerDay)) })
+	case by.Kind == types.KindYearMonth:
+		d = BinaryOrError(func(date, months int32) (int32, error) {
+			return inDatetimeRange(types.AddMonths(date, sign*int64(months)))
+		})
+	case by.Kind == types.KindInterval:
+		d = BinaryOrError(func(date int32, x types.Interval) (int32, error) {
+			if x.Micros != 0 && a.mode != Legacy {
+				return 0, types.Errorf("INVALID_INTERVAL_WITH_MICROSECONDS_ADDITION", "Only months and days can be added to a date, not %s. Cast the date to a timestamp first.", x)
+			}
+			instant, err := moveTimestamp(types.ToInstant(int64(date)*types.MicrosPerDay, a.Env.Zone), x, sign, a.Env.Zone)
+			return dateAt(instant, a.Env.Zone), err
+		})
+	case by.Kind == types.KindNull || by.Integral() && by.Kind != types.KindLong:
+		wrapping := arithmetic{a.Call, a.op, Legacy} // days wrap around in every mode
+		by, d = types.Int, wrapping.integers(types.Int)
+	default:
+		return nil, a.WrongType(1, "(INT or SMALLINT or TINYINT)")
+	}
+	return a.temporal(types.Date, by, types.Date, d)
+}
+
+func dateAt(instant int64, zone *time.Location) int32 {
+	days, _ := types.FloorDiv(types.ToLocal(instant, zone), types.MicrosPerDay)
+	return int32(days)
+}
+
+// zoneOf returns the zone in which a timestamp of some type is a date and a time.
+func (e Env) zoneOf(t *types.Type) *time.Location {
+	if t.Kind == types.KindTimestampNTZ {
+		return nil
+	}
+	return e.Zone
+}
+
+func (a arithmetic) shiftTimestamp(t, by *types.Type, sign int64) (*Bound, error) {
+	stamp, zone := AnyTimestamp.Match(t), a.Env.zoneOf(t)
+	if stamp == nil {
+		return nil, a.WrongType(0, AnyTimestamp.Name)
+	}
+	if t.Kind == types.KindString {
+		return nil, types.Unsupported("adding an interval to a string without a cast to TIMESTAMP")
+	}
+	var d Driver
+	switch by.Kind {
+	case types.KindYearMonth:
+		d = BinaryOrError(func(x int64, months int32) (int64, error) {
+			return moveTimestamp(x, types.Interval{Months: months}, sign, zone)
+		})
+	case types.KindDayTime:
+		d = BinaryOrError(func(x, micros int64) (int64, error) {
+			return moveTimestamp(x, types.Interval{Days: int32(micros / types.MicrosPerDay), Micros: micros % types.MicrosPerDay}, sign, zone)
+		})
+	default:
+		d = BinaryOrError(func(x int64, by types.Interval) (int64, error) { return moveTimestamp(x, by, sign, zone) })
+	}
+	return a.temporal(stamp, by, stamp, d)
+}
+
+// moveTimestamp adds months and days on the calendar, and the rest as elapsed time.
+func moveTimestamp(instant int64, by types.Interval, sign int64, zone *time.Location) (int64, error) {
+	if by.Months != 0 || by.Days != 0 {
+		local := types.ToLocal(instant, zone)
+		days, clock := types.FloorDiv(local, types.MicrosPerDay)
+		date, dateOK := types.AddMonths(int32(days), sign*int64(by.Months))
+		moved, ok := types.Micros(int64(date)+sign*int64(by.Days), clock)
+		if !ok || !dateOK {
+			return 0, errDatetimeOverflow
+		}
+		// A time that clocks show twice keeps its offset, if it can.
+		if instant += moved - local; types.ToLocal(instant, zone) != moved {
+			instant = types.ToInstant(moved, zone)
+		}
+	}
+	return inDatetimeRange(types.Int128Of(instant).Add(types.Product(sign, by.Micros)).Int64())
+}
+
+func (a arithmetic) shiftTime(t, by *types.Type, sign int64) (*Bound, error) {
+	result := t
+	if by.To == types.Second {
+		result = types.Time(max(t.Precision, 6))
+	}
+	return a.temporal(t, by, result, BinaryOrError(func(nanos, micros int64) (int64, error) {
+		moved, ok := types.Product(micros, sign*1000).Add(types.Int128Of(nanos)).Int64()
+		return inDatetimeRange(moved, ok && moved >= 0 && moved < types.MicrosPerDay*1000)
+	}))
+}
+
+// difference binds the subtraction of one date or time from another.
+func (a arithmetic) difference() (*Bound, error) {
+	left, right := a.Args[0].Type, a.Args[1].Type
+	stamped := AnyTimestamp.Accepts(left) || AnyTimestamp.Accepts(right)
+	switch {
+	case right.ANSIInterval() || right.Kind == types.KindInterval:
+		return nil, nil
+	case left.Kind == types.KindTime && right.Kind == types.KindTime:
+		return a.temporal(left, right, types.IntervalOf(types.Hour, types.Second), Binary(func(x, y int64) int64 { return (x - y) / 1000 }))
+	case !stamped && right.Kind != types.KindDate && (left.Kind != types.KindDate || right.Kind != types.KindString || !a.ANSI()):
+		return nil, nil
+	}
+	t := types.Date
+	if stamped {
+		t = types.Common(left, right, true)
+	}
+	for i, arg := range a.Args {
+		if !types.CanCastImplicitly(arg.Type, types.Date) {
+			return nil, a.WrongType(i, "a date or timestamp")
+		}
+	}
+	if !stamped {
+		return a.temporal(t, t, types.IntervalOf(types.Day, types.Day), BinaryOrError(func(x, y int64) (int64, error) {
+			return inDatetimeRange(types.Micros(x-y, 0))
+		}))
+	}
+	zone := a.Env.zoneOf(t)
+	return a.temporal(t, t, types.DayTime, BinaryOrError(func(x, y int64) (int64, error) {
+		return inDatetimeRange(types.Int128Of(types.ToLocal(x, zone)).Sub(types.Int128Of(types.ToLocal(y, zone))).Int64())
+	}))
+}
+
+func addIntervals(x, y types.Interval, sign int64, mode Mode) (types.Interval, error) {
+	months, days := int64(x.Months)+sign*int64(y.Months), int64(x.Days)+sign*int64(y.Days)
+	micros, fits := types.Int128Of(x.Micros).Add(types.Product(sign, y.Micros)).Int64()
+	sum := types.Interval{Months: int32(months), Days: int32(days), Micros: micros}
+	if mode != Legacy && (!fits || int64(sum.Months) != months || int64(sum.Days) != days) {
+		return sum, types.Errorf("ARITHMETIC_OVERFLOW", "The result is too large for an interval.")
+	}
+	return sum, nil
+}
+
+// scaleInterval multiplies or divides an interval by a number, rounding halves away from zero.
+func (a arithmetic) scaleInterval() (*Bound, error) {
+	t, by, divide := a.Args[0].Type, AnyNumeric.Match(a.Args[1].Type), a.op == "/"
+	if by == nil {
+		return nil, a.WrongType(1, AnyNumeric.Name)
+	}
+	result := types.DayTime
+	switch t.Kind {
+	case types.KindInterval:
+		return nil, types.Unsupported("multiplying or dividing a calendar interval")
+	case types.KindYearMonth:
+		result = types.YearMonth
+	}
+	lo, hi := integerRange(t)
+	finish := func(n int64, ok, zero bool) (int64, error) {
+		switch {
+		case divide && zero:
+			return 0, types.Errorf("INTERVAL_DIVIDED_BY_ZERO", "An interval is divided by zero. Use `try_divide` to get NULL instead.")
+		case !ok || n < lo || n > hi:
+			return 0, types.Errorf("ARITHMETIC_OVERFLOW", "The result is too large for an interval.")
+		}
+		return n, nil
+	}
+	if by.Floating() {
+		return a.temporal(t, by, result, BinaryOrError(func(x int64, y float64) (int64, error) {
+			z := float64(x) * y
+			if divide {
+				z = float64(x) / y
+			}
+			return finish(int64(math.Round(z)), z >= -0x1p63 && z < 0x1p63, y == 0)
+		}))
+	}
+	by = types.DecimalFor(by)
+	return a.temporal(t, by, result, BinaryOrError(func(x int64, y types.Int128) (int64, error) {
+		z, ok := types.MultiplyDecimal(types.Int128Of(x), y, by.Scale)
+		if divide && y.Sign() != 0 {
+			z, ok = types.DivideDecimal(types.Int128Of(x), y, by.Scale)
+		}
+		n, fits := z.Int64()
+		return finish(n, ok && fits, y.Sign() == 0)
+	}))
+}
