@@ -4,18 +4,23 @@ export SPARK_LOCAL_IP := 127.0.0.1
 export AWS_EC2_METADATA_DISABLED := true
 
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
-SUITE_TAGS  := faults,memory,spark
+SUITE_TAGS  := faults,memory,spark,tpc
 
 # The release of Spark that gives expected answers and is benchmarked against.
 PYSPARK := 4.3.0
 SPARK   := .cache/spark-$(PYSPARK)
+
+# The generators of TPC data and queries, and the engines that SQL is timed beside.
+TPC   := .cache/tpc-tools/installed
+PEERS := .cache/peers/installed
+SCALE := 1
 
 RUFF    := 0.17.8
 MYPY    := 2.5.0
 PYTOOLS := .cache/ruff-$(RUFF)-mypy-$(MYPY)
 PYTHON_FILES = $(shell git ls-files -co --exclude-standard '*.py')
 
-.PHONY: build test test-race test-faults test-memory test-spark lint bench clean
+.PHONY: build test test-race test-faults test-memory test-spark test-tpc lint bench bench-rdd bench-tpch clean
 
 build:
 	go build -o bin/iskra ./cmd/iskra
@@ -39,6 +44,11 @@ test-memory:
 # Compares answers with Spark's. Needs Python and Java 17.
 test-spark: $(SPARK)
 	SPARK_PYTHON=$(abspath $(SPARK))/bin/python go test -count=1 -timeout=15m -tags=spark ./tests/spark
+	$(SPARK)/bin/python tests/sql/record.py $(if $(RECORD),,--check) tests/sql/testdata/*.txt
+
+# Compares TPC-H and TPC-DS with DuckDB, locally and on a cluster. Needs Python.
+test-tpc: .cache/tpch-0.1/views.sql .cache/tpcds-0.1/views.sql
+	TPC_FOLDERS="$(abspath $(dir $^))" go test -count=1 -timeout=15m -tags=tpc ./tests/tpc
 
 # Needs Python.
 lint: $(PYTOOLS) $(SPARK)
@@ -49,10 +59,17 @@ lint: $(PYTOOLS) $(SPARK)
 	go run $(STATICCHECK) -tags=$(SUITE_TAGS) ./...
 	cd bench && go vet ./... && go run $(STATICCHECK) ./...
 	$(PYTOOLS)/bin/ruff check --cache-dir .cache/ruff $(PYTHON_FILES)
-	$(PYTOOLS)/bin/mypy --cache-dir .cache/mypy --strict --python-executable $(SPARK)/bin/python $(PYTHON_FILES)
+	$(PYTOOLS)/bin/mypy --cache-dir .cache/mypy --config-file mypy.ini --python-executable $(SPARK)/bin/python $(PYTHON_FILES)
 
-# Needs Python and Java 17. BENCH passes flags, such as BENCH='-only wordcount'.
-bench: build $(SPARK)
+# Needs Python and Java 17.
+bench: bench-rdd bench-tpch
+
+# SCALE is the scale factor. ENGINES chooses some, such as ENGINES=iskra,duckdb.
+bench-tpch: build $(PEERS) .cache/tpch-$(SCALE)/views.sql
+	$(dir $(PEERS))bin/python bench/tpch.py bin/iskra .cache/tpch-$(SCALE) $(ENGINES)
+
+# BENCH passes flags, such as BENCH='-only wordcount'.
+bench-rdd: build $(SPARK)
 	cd bench && go run . -iskra ../bin/iskra -spark ../$(SPARK) -work ../.cache/bench $(BENCH)
 
 $(SPARK):
@@ -62,6 +79,17 @@ $(SPARK):
 $(PYTOOLS):
 	python3 -m venv $@
 	$@/bin/pip install --quiet ruff==$(RUFF) mypy==$(MYPY) || { rm -rf $@; exit 1; }
+
+$(TPC): tests/tpc/requirements.txt
+$(PEERS): bench/peers.txt
+$(TPC) $(PEERS):
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet -r $^
+	touch $@
+
+# Such as .cache/tpch-0.1/views.sql
+.cache/%/views.sql: tests/tpc/prepare.py $(TPC)
+	$(dir $(TPC))bin/python $< $(subst -, ,$*) $(@D)
 
 clean:
 	rm -rf bin .cache

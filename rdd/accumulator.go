@@ -7,6 +7,7 @@ import (
 	"sync"
 	"weak"
 
+	"github.com/iskra-engine/iskra/internal/executor"
 	"github.com/iskra-engine/iskra/internal/job"
 	"github.com/iskra-engine/iskra/internal/ship"
 )
@@ -131,7 +132,7 @@ func (a *Accumulator[T]) Value() T {
 
 func (a *Accumulator[T]) onDriver(misuse string) *total {
 	home, ok := a.home.Value.(*total)
-	if !ok || inExecutor {
+	if !ok || executor.Serving() {
 		panic("rdd: " + misuse)
 	}
 	return home

@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"weak"
 
-	"github.com/iskra-engine/iskra/internal/cluster"
 	"github.com/iskra-engine/iskra/internal/conf"
 	"github.com/iskra-engine/iskra/internal/console"
 	"github.com/iskra-engine/iskra/internal/driver"
@@ -65,7 +64,7 @@ func AppName(name string) Setting { return Set("spark.app.name", name) }
 // serves tasks instead, and never returns. So call it early in main: whatever
 // comes before it happens on every executor too.
 func Main(run func(sc *Context) error, settings ...Setting) {
-	serveIfExecutor()
+	executor.ServeIfLaunched()
 	sc, err := New(settings...)
 	if err == nil {
 		mem.TuneRuntime(sc.driver.HeapLimit())
@@ -73,36 +72,16 @@ func Main(run func(sc *Context) error, settings ...Setting) {
 		err = errors.Join(err, sc.stop(err == nil))
 	}
 	if err != nil {
-		exit(err)
+		fmt.Fprintln(os.Stderr, "error:", err)
+		os.Exit(1)
 	}
 }
-
-func exit(err error) {
-	fmt.Fprintln(os.Stderr, "error:", err)
-	os.Exit(1)
-}
-
-func serveIfExecutor() {
-	launch, orphaned, err := cluster.Launched()
-	if launch != nil {
-		inExecutor = true
-		if err = executor.Serve(launch, orphaned); err == nil {
-			os.Exit(0)
-		}
-	}
-	if err != nil {
-		exit(err)
-	}
-}
-
-// inExecutor says that this process has no driver.
-var inExecutor bool
 
 // New makes a context for a test, or for a program that has more to do than
 // [Main] allows. The caller must stop it. Unlike Main it leaves the garbage
 // collector's settings alone. Like Main, it never returns in an executor.
 func New(options ...Setting) (*Context, error) {
-	serveIfExecutor()
+	executor.ServeIfLaunched()
 	c, err := conf.Load()
 	if err != nil {
 		return nil, err
@@ -117,15 +96,12 @@ func New(options ...Setting) (*Context, error) {
 		maxResultBytes: r.Bytes("spark.driver.maxResultSize", 1<<30, 1),
 		lenientFiles:   r.Bool("spark.iskra.files.lenient", false),
 	}
-	showProgress := r.Bool("spark.ui.showConsoleProgress", true)
 	if err := r.Err(); err != nil {
 		return nil, err
 	}
 	var listeners []event.Listener
-	if showProgress {
-		if sc.progress = console.NewProgress(os.Stderr); sc.progress != nil {
-			listeners = append(listeners, sc.progress.Listen)
-		}
+	if sc.progress, listeners, err = console.For(c); err != nil {
+		return nil, err
 	}
 	if sc.driver, err = driver.Start(c, listeners...); err != nil {
 		return nil, err

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -80,17 +79,10 @@ func binaryOf(app string, stderr io.Writer) (string, error) {
 	return appbuild.Build(ctx, app, appbuild.Options{Stderr: stderr})
 }
 
-// sensitive is Spark's default spark.redaction.regex, which applies to keys and values alike.
-var sensitive = regexp.MustCompile(`(?i)secret|password|token|access[.]?key`)
-
 func describe(w io.Writer, binary string, properties *conf.Conf) {
 	fmt.Fprintln(w, "binary:", binary)
 	all := properties.All()
 	for _, key := range slices.Sorted(maps.Keys(all)) {
-		value := all[key]
-		if sensitive.MatchString(key) || sensitive.MatchString(value) {
-			value = "(redacted)"
-		}
-		fmt.Fprintf(w, "%s=%s\n", key, value)
+		fmt.Fprintf(w, "%s=%s\n", key, conf.Redacted(key, all[key]))
 	}
 }

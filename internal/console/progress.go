@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/iskra-engine/iskra/internal/conf"
 	"github.com/iskra-engine/iskra/internal/event"
 )
 
@@ -43,6 +44,16 @@ type stage struct {
 	name                 string
 	started              time.Time
 	done, running, total int
+}
+
+// For returns the progress line on standard error that an application's properties
+// ask for, which may be nil, and the listeners to start its driver with.
+func For(c *conf.Conf) (*Progress, []event.Listener, error) {
+	r := c.Reader()
+	if p := NewProgress(os.Stderr); r.Bool("spark.ui.showConsoleProgress", true) && p != nil {
+		return p, []event.Listener{p.Listen}, r.Err()
+	}
+	return nil, nil, r.Err()
 }
 
 // NewProgress returns nil unless f is a terminal that can redraw a line.

@@ -8,6 +8,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -110,6 +111,28 @@ func (d *Driver) Parallelism() int {
 		return n
 	}
 	return d.backend.parallelism()
+}
+
+// Executors returns how many the application has now.
+func (d *Driver) Executors() int {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return len(d.executors)
+}
+
+// ExecutorMemory returns the accounted memory of the smallest executor, or the
+// least that one could have if there is none yet.
+func (d *Driver) ExecutorMemory() int64 {
+	if d.Local() {
+		return d.memory.Limit()
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	var least int64
+	for _, m := range d.executors {
+		least = min(cmp.Or(least, m.remote.Memory), m.remote.Memory)
+	}
+	return int64(float64(cmp.Or(least, d.settings.app.ExecutorMemory, leastMemory)) * d.settings.memoryFraction)
 }
 
 // Result is the outcome of a job.

@@ -1,7 +1,7 @@
 // Package executor runs tasks and keeps their output.
 //
 // An [Executor] takes each [Command] through Handle and answers with a [Notice].
-// In local mode the driver calls it directly; on a cluster [Serve] carries the
+// In local mode the driver calls it directly; on a cluster [ServeIfLaunched] carries the
 // same values over a link. There is no other difference between the two.
 package executor
 

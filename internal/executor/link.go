@@ -23,6 +23,7 @@ type Hello struct {
 	Executor string // the cluster manager's name for it
 	Host     string
 	Cores    int
+	Memory   int64
 	Blocks   string // address of its block server
 }
 

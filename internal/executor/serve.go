@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"sync/atomic"
 
 	"github.com/iskra-engine/iskra/internal/cluster"
 	"github.com/iskra-engine/iskra/internal/mem"
@@ -14,9 +15,29 @@ import (
 	"github.com/iskra-engine/iskra/internal/shuffle"
 )
 
-// Serve makes this process an executor, until its driver ends or is lost, or
-// orphaned is closed.
-func Serve(l *cluster.Launch, orphaned <-chan struct{}) error {
+// ServeIfLaunched returns at once unless a cluster manager started this process
+// as an executor. Then it serves its driver, and exits when that ends or is lost.
+func ServeIfLaunched() {
+	l, orphaned, err := cluster.Launched()
+	if l != nil {
+		err = serveUntil(l, orphaned)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "error:", err)
+		os.Exit(1)
+	}
+	if l != nil {
+		os.Exit(0)
+	}
+}
+
+// Serving reports whether this process is an executor with no driver of its own.
+func Serving() bool { return serving.Load() }
+
+var serving atomic.Bool
+
+func serveUntil(l *cluster.Launch, orphaned <-chan struct{}) error {
+	serving.Store(true)
 	mem.TuneRuntime(l.Memory)
 	done := make(chan error, 1)
 	go func() { done <- serve(l) }()
@@ -85,7 +106,7 @@ func register(link *rpc.Link, l *cluster.Launch, blocks string) (Welcome, error)
 	if err != nil {
 		return Welcome{}, err
 	}
-	if err := Greet(link, Hello{Binary: binary, Executor: l.Executor, Host: l.Host, Cores: l.Cores, Blocks: blocks}); err != nil {
+	if err := Greet(link, Hello{Binary: binary, Executor: l.Executor, Host: l.Host, Cores: l.Cores, Memory: l.Memory, Blocks: blocks}); err != nil {
 		return Welcome{}, err
 	}
 	welcome, err := AwaitGreeting[Welcome](link)

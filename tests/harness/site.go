@@ -67,6 +67,15 @@ func (s *Site) Submit(args ...string) *Process {
 	return s.iskra(append([]string{"submit", "--master", s.Master}, args...)...)
 }
 
+// SQL runs `iskra sql` on the site's master for a test or subtest, which fails
+// unless it succeeds, and returns what it printed.
+func (s *Site) SQL(t testing.TB, args ...string) string {
+	t.Helper()
+	within := *s
+	within.t = t
+	return within.iskra(append([]string{"sql", "--master", s.Master}, args...)...).Succeeds()
+}
+
 func (s *Site) iskra(args ...string) *Process {
 	s.t.Helper()
 	cmd := exec.Command(Iskra(s.t), args...)

@@ -1,0 +1,143 @@
+"""Times TPC-H on Iskra and its peers, checks the answers, and prints Markdown.
+
+    tpch.py ISKRA FOLDER [ENGINE,...]
+
+FOLDER is made by tests/tpc/prepare.py. Each engine runs alone, on every core. Each
+query runs once to warm up and then three times, and the best time counts.
+"""
+
+import json
+import math
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+RUNS = 4
+Rows = Sequence[Sequence[object]]
+Runner = Callable[[str], tuple[float, Rows]]
+
+
+def best_of(run: Callable[[str], Rows]) -> Runner:
+    def timed(query: str) -> tuple[float, Rows]:
+        times = []
+        for _ in range(RUNS):
+            start = time.perf_counter()
+            rows = run(query)
+            times.append(time.perf_counter() - start)
+        return min(times[1:]), rows
+
+    return timed
+
+
+@contextmanager
+def iskra(folder: Path) -> Iterator[Runner]:
+    def timed(query: str) -> tuple[float, Rows]:
+        command = [sys.argv[1], "sql", "--timing", "-i", str(folder / "views.sql")]
+        script = f"{query};\n" * RUNS
+        done = subprocess.run(command, input=script, text=True, capture_output=True)
+        if done.returncode != 0:
+            sys.exit(done.stderr)
+        times = [float(t) for t in re.findall(r"\(([\d.]+) s\)", done.stderr)]
+        lines = done.stdout.splitlines()
+        return min(times[1 - RUNS :]), [line.split("\t") for line in lines[: len(lines) // RUNS]]
+
+    yield timed
+
+
+@contextmanager
+def duckdb(folder: Path) -> Iterator[Runner]:
+    import duckdb
+
+    with duckdb.connect(config={"parquet_metadata_cache": True}) as db:
+        for file in folder.glob("*.parquet"):
+            db.read_parquet(str(file)).create_view(file.stem)
+        yield best_of(lambda query: db.sql(query).fetchall())
+
+
+@contextmanager
+def on_session(session: Any, folder: Path) -> Iterator[Runner]:
+    try:
+        for file in folder.glob("*.parquet"):
+            session.read.parquet(str(file)).createOrReplaceTempView(file.stem)
+        yield best_of(lambda query: session.sql(query).collect())
+    finally:
+        session.stop()
+
+
+@contextmanager
+def spark(folder: Path) -> Iterator[Runner]:
+    from pyspark.sql import SparkSession
+
+    settings: dict[str, Any] = {
+        "spark.driver.memory": "8g",
+        "spark.sql.shuffle.partitions": 2 * (os.cpu_count() or 1),
+        "spark.ui.enabled": False,
+        "spark.ui.showConsoleProgress": False,
+    }
+    builder = SparkSession.builder.master("local[*]").config(map=settings)
+    with on_session(builder.getOrCreate(), folder) as runner:
+        yield runner
+
+
+@contextmanager
+def sail(folder: Path) -> Iterator[Runner]:
+    from pysail.spark import SparkConnectServer
+    from pyspark.sql.connect.session import SparkSession
+
+    server = SparkConnectServer("127.0.0.1", 0)
+    server.start()
+    try:
+        session = SparkSession(f"sc://localhost:{server.listening_address[1]}")
+        with on_session(session, folder) as runner:
+            yield runner
+    finally:
+        server.stop()
+
+
+ENGINES = {"iskra": iskra, "duckdb": duckdb, "spark": spark, "sail": sail}
+
+
+def same_cell(got: object, want: str) -> bool:
+    try:
+        return math.isclose(float(str(got)), float(want), rel_tol=1e-9, abs_tol=2e-6)
+    except ValueError:
+        return ("NULL" if got is None else str(got)) == want
+
+
+def same_rows(got: Rows, want: list[list[str]]) -> bool:
+    return len(got) == len(want) and all(
+        all(map(same_cell, a, b)) for a, b in zip(got, want, strict=True)
+    )
+
+
+def main(folder: Path, engines: list[str]) -> None:
+    queries = sorted(folder.glob("q*.sql"))
+    times: dict[str, list[float]] = {}
+    wrong = []
+    for engine in engines:
+        print("running", engine, file=sys.stderr)
+        with ENGINES[engine](folder) as run:
+            for file in queries:
+                seconds, rows = run(file.read_text().strip().rstrip(";"))
+                times.setdefault(engine, []).append(seconds)
+                if not same_rows(rows, json.loads(file.with_suffix(".json").read_text())):
+                    wrong.append(f"{engine} {file.stem}")
+
+    print(f"| {folder.name}, ms |", " | ".join(engines), "|\n" + "|---" * (len(engines) + 1) + "|")
+    for i, file in enumerate(queries):
+        print(f"| {file.stem} |", " | ".join(f"{times[e][i] * 1e3:.0f}" for e in engines), "|")
+    print("| total |", " | ".join(f"{sum(times[e]) * 1e3:.0f}" for e in engines), "|\n")
+    print(", ".join(f"{name} {version(name)}" for name in ("duckdb", "pysail", "pyspark")))
+    if wrong:
+        sys.exit("wrong answers: " + ", ".join(wrong))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[2]).resolve(), sys.argv[3].split(",") if len(sys.argv) > 3 else [*ENGINES])

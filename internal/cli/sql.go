@@ -1,0 +1,181 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/iskra-engine/iskra/internal/conf"
+	"github.com/iskra-engine/iskra/internal/console"
+	"github.com/iskra-engine/iskra/internal/driver"
+	"github.com/iskra-engine/iskra/internal/event"
+	"github.com/iskra-engine/iskra/internal/executor"
+	"github.com/iskra-engine/iskra/internal/mem"
+	"github.com/iskra-engine/iskra/internal/sql/parse"
+	"github.com/iskra-engine/iskra/internal/sql/query"
+)
+
+type sqlFlags struct {
+	execute, file, format string
+	timing                bool
+	inits, confs          []string
+}
+
+func sqlCommand() *cobra.Command {
+	var f sqlFlags
+	s := &submission{fromFlags: map[string]string{}, fromConf: map[string]string{}}
+	cmd := &cobra.Command{
+		Use:   "sql [-e SQL | -f FILE]",
+		Short: "Run SQL statements, or a shell, with spark-sql's flags",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			executor.ServeIfLaunched()
+			for _, setting := range f.confs {
+				if err := s.setConf(setting); err != nil {
+					return err
+				}
+			}
+			properties, err := s.properties(cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			return f.run(cmd, properties)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&f.execute, "execute", "e", "", "statements to run, between semicolons")
+	flags.StringVarP(&f.file, "file", "f", "", "a file of statements to run")
+	flags.StringArrayVarP(&f.inits, "init", "i", nil, "a file of statements to run first")
+	flags.StringVar(&f.format, "format", "", "tsv, csv, json or table (default: table in the shell, else tsv)")
+	flags.BoolVar(&f.timing, "timing", false, "print the time of each statement, as the shell does")
+	flags.StringArrayVarP(&f.confs, "conf", "c", nil, "any Spark property, as KEY=VALUE")
+	flags.StringVar(&s.propertiesFile, "properties-file", "", "read it in place of conf/spark-defaults.conf")
+	for _, flag := range submitFlags {
+		if flag.property != "" && flag.help != "" {
+			flags.Func(strings.TrimPrefix(flag.name, "--"), flag.help, func(value string) error {
+				s.fromFlags[flag.property] = value
+				return nil
+			})
+		}
+	}
+	cmd.MarkFlagsMutuallyExclusive("execute", "file")
+	return cmd
+}
+
+// A sqlRunner runs statements and prints their rows.
+type sqlRunner struct {
+	session  *query.Session
+	progress *console.Progress
+	print    rowPrinter
+	out      io.Writer
+	times    io.Writer
+}
+
+func (f *sqlFlags) run(cmd *cobra.Command, properties *conf.Conf) (err error) {
+	given := cmd.Flags().Changed("execute") || f.file != ""
+	stdin, _ := cmd.InOrStdin().(*os.File)
+	interactive := !given && stdin != nil && term.IsTerminal(int(stdin.Fd()))
+	if interactive {
+		f.format = cmp.Or(f.format, "table")
+	}
+	r := &sqlRunner{print: rowPrinters[cmp.Or(f.format, "tsv")], out: cmd.OutOrStdout(), times: io.Discard}
+	if r.print == nil {
+		return fmt.Errorf("--format %s: want tsv, csv, json or table", f.format)
+	}
+	if _, named := properties.Get("spark.app.name"); !named {
+		properties.Set("spark.app.name", "iskra sql")
+	}
+	var listeners []event.Listener
+	if r.progress, listeners, err = console.For(properties); err != nil {
+		return err
+	}
+	d, err := driver.Start(properties, listeners...)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, d.Stop(err == nil)) }()
+	mem.TuneRuntime(d.HeapLimit())
+	if r.session, err = query.NewSession(d, properties); err != nil {
+		return err
+	}
+
+	for _, path := range f.inits {
+		if err := r.runFile(path); err != nil {
+			return err
+		}
+	}
+	if interactive || f.timing {
+		r.times = cmd.ErrOrStderr()
+	}
+	switch {
+	case interactive:
+		return r.shell(stdin, cmd.ErrOrStderr())
+	case f.file != "":
+		return r.runFile(f.file)
+	case given:
+		return r.runScript(f.execute)
+	}
+	return r.runReader(cmd.InOrStdin())
+}
+
+func (r *sqlRunner) runFile(path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err := r.runReader(file); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func (r *sqlRunner) runReader(from io.Reader) error {
+	script, err := io.ReadAll(transform.NewReader(from, unicode.BOMOverride(encoding.UTF8Validator)))
+	if err != nil {
+		return err
+	}
+	return r.runScript(string(script))
+}
+
+// runScript stops at the first statement that fails.
+func (r *sqlRunner) runScript(script string) error {
+	// The last statement needs no semicolon, and may end in a comment.
+	statements, unfinished := parse.Split(script + "\n;")
+	if strings.TrimSpace(unfinished) != "" {
+		statements = append(statements, strings.TrimSuffix(unfinished, "\n;"))
+	}
+	for _, statement := range statements {
+		if err := r.runStatement(statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *sqlRunner) runStatement(statement string) error {
+	ctx, stop := untilSignalled()
+	defer stop()
+	start := time.Now()
+	result, err := r.session.Execute(ctx, strings.TrimSpace(statement))
+	r.progress.Clear()
+	if err == nil && len(result.Columns) > 0 {
+		out := bufio.NewWriter(r.out)
+		err = cmp.Or(r.print(out, result), out.Flush())
+	}
+	if err == nil {
+		fmt.Fprintf(r.times, "(%.4f s)\n", time.Since(start).Seconds())
+	}
+	return err
+}

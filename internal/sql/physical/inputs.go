@@ -1,0 +1,159 @@
+package physical
+
+import (
+	"cmp"
+	"sync"
+
+	"github.com/iskra-engine/iskra/internal/sql/exec"
+	"github.com/iskra-engine/iskra/internal/sql/expr"
+	"github.com/iskra-engine/iskra/internal/sql/fn"
+	"github.com/iskra-engine/iskra/internal/sql/plan"
+	"github.com/iskra-engine/iskra/internal/sql/source"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+)
+
+func (p *planner) scan(n *plan.Scan) (stream, error) {
+	scan, err := n.Table.Plan(p.ctx, source.Request{Columns: n.Read, Fields: n.Fields, Emit: n.Emit, Filters: n.Filters, Cores: p.cores})
+	if err != nil {
+		return stream{}, err
+	}
+	if scan.Splits() == 0 {
+		return stream{op: &exec.Values{Output: n.Columns()}, partitions: 1}, nil
+	}
+	return stream{op: &exec.Scan{Source: scan, Output: n.Columns()}, partitions: scan.Splits()}, nil
+}
+
+func (p *planner) numbers(n *plan.Range) stream {
+	op := &exec.Range{Output: n.Output, Start: n.Start, Step: n.Step, Partitions: cmp.Or(n.Partitions, p.cores)}
+	switch { // unsigned, since the distance may not fit in an int64
+	case n.Step > 0 && n.End > n.Start:
+		op.Count = (uint64(n.End-n.Start)-1)/uint64(n.Step) + 1
+	case n.Step < 0 && n.End < n.Start:
+		op.Count = (uint64(n.Start-n.End)-1)/uint64(-n.Step) + 1
+	}
+	return stream{op: op, partitions: op.Partitions}
+}
+
+func (p *planner) union(n *plan.Union) (stream, error) {
+	parts, steps := make([]stream, len(n.Parts)), make([]func() error, len(n.Parts))
+	for i, part := range n.Parts {
+		steps[i] = func() (err error) {
+			parts[i], err = p.planExactly(part, part.Columns())
+			return err
+		}
+	}
+	if err := p.together(steps...); err != nil {
+		return stream{}, err
+	}
+	return united(n.Output, parts...), nil
+}
+
+func united(output []expr.Column, parts ...stream) stream {
+	op, partitions := &exec.Union{Output: output}, 0
+	for _, part := range parts {
+		partitions += part.partitions
+		op.Parts, op.Ends = append(op.Parts, part.op), append(op.Ends, partitions)
+	}
+	return stream{op: op, partitions: partitions, inputs: mergeInputs(parts...)}
+}
+
+// keepPlan runs a plan and stores all its columns.
+func (p *planner) keepPlan(n plan.Node, purpose string) (*stored, error) {
+	s, err := p.planExactly(n, n.Columns())
+	if err != nil {
+		return nil, err
+	}
+	return p.keep(s, purpose)
+}
+
+func (p *planner) reuse(n *plan.Reuse) (stream, error) {
+	p.mu.Lock()
+	once := p.definitions[n.Definition]
+	if once == nil {
+		once = sync.OnceValues(func() (*stored, error) { return p.keepPlan(n.Definition.Plan, "definition "+n.Definition.Name) })
+		p.definitions[n.Definition] = once
+	}
+	p.mu.Unlock()
+	rows, err := once()
+	if err != nil {
+		return stream{}, err
+	}
+	s := p.read(rows, rows.columns)
+	renamed := make([]plan.Named, len(n.Output))
+	for i, c := range n.Output {
+		renamed[i] = plan.Named{Column: c, Expr: expr.Ref(rows.columns[n.Fields[i]])}
+	}
+	s.op = &exec.Project{Input: s.op, Exprs: renamed}
+	return s, nil
+}
+
+// A recursion is the state of a [plan.Recursive], for one of its uses at a time.
+type recursion struct {
+	sync.Mutex
+	previous *stored
+}
+
+func (p *planner) recursion(id int) *recursion {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.recursions[id] == nil {
+		p.recursions[id] = new(recursion)
+	}
+	return p.recursions[id]
+}
+
+func (p *planner) recursive(n *plan.Recursive) (stream, error) {
+	state := p.recursion(n.ID)
+	state.Lock()
+	defer state.Unlock()
+	var levels []stream
+	for next := n.Anchor; ; next = n.Step {
+		rows, err := p.keepPlan(next, "recursion")
+		if err != nil {
+			return stream{}, err
+		}
+		if rows.total.Rows == 0 && len(levels) > 0 {
+			return united(n.Output, levels...), nil
+		}
+		if levels = append(levels, p.read(rows, n.Output)); len(levels) > n.MaxLevels {
+			return stream{}, types.Errorf("RECURSION_LEVEL_LIMIT_EXCEEDED",
+				"The recursive query still had rows after %d levels. Raise the limit with MAX RECURSION LEVEL or spark.sql.cteRecursionLevelLimit.", n.MaxLevels)
+		}
+		state.previous = rows
+	}
+}
+
+func (p *planner) repartition(n *plan.Repartition, needed columnSet) (stream, error) {
+	needed = readBy(n, needed)
+	s, err := p.plan(n.Input, needed)
+	if err != nil {
+		return s, err
+	}
+	if n.Coalesce {
+		to := min(max(n.Partitions, 1), s.partitions)
+		s.op, s.partitions = &exec.Coalesce{Input: s.op, From: s.partitions, To: to}, to
+		return s, nil
+	}
+	var routing exec.Routing = exec.InTurn{}
+	if len(n.Keys) > 0 { // by Spark's hash, since users can see where rows went
+		hash, err := expr.Call(fn.Env{}, "hash", n.Keys...)
+		if err != nil {
+			return s, err
+		}
+		routing = exec.ByValue{Value: hash}
+	}
+	moved, err := p.store(s.only(needed), routing, cmp.Or(n.Partitions, p.bucketsFor(p.estimateBytes(n))), "repartition")
+	if err != nil {
+		return s, err
+	}
+	spans := p.spans(moved)
+	if n.Partitions > 0 {
+		spans = spans[:0]
+		for bucket := range n.Partitions {
+			spans = append(spans, exec.BucketSpan{From: bucket, To: bucket + 1})
+		}
+	}
+	s = moved.readSpans(moved.columns, spans)
+	s.groupedBy = idsOf(n.Keys)
+	return s, nil
+}

@@ -1,0 +1,224 @@
+// Package physical runs a logical plan: it chooses operators, and cuts them into
+// stages at exchanges.
+//
+// Planning and running are one walk up the plan. A [stream] is a stage that is
+// still being put together. Where an operator needs its input moved, the stream is
+// run at once and its output stored, so every later choice, such as whether to
+// share a join's build side or how many tasks read a shuffle, is made from measured
+// sizes. A choice is never revisited, so retries see the same partitions. The two
+// sides of a join, and the parts of a union, are planned and run concurrently.
+package physical
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/iskra-engine/iskra/internal/driver"
+	"github.com/iskra-engine/iskra/internal/job"
+	"github.com/iskra-engine/iskra/internal/sql/exec"
+	"github.com/iskra-engine/iskra/internal/sql/expr"
+	"github.com/iskra-engine/iskra/internal/sql/opt"
+	"github.com/iskra-engine/iskra/internal/sql/plan"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
+)
+
+// Config is what a run needs besides its plan.
+type Config struct {
+	Driver *driver.Driver
+	IDs    *expr.IDs
+	Name   string // of its jobs
+	Pool   string
+
+	// BroadcastBytes, if not zero, is the largest build side that is shared.
+	BroadcastBytes int64
+	// Partitions, if not zero, is the number of buckets of every shuffle by key.
+	Partitions     int
+	MaxResultBytes int64
+}
+
+// A Stage is the record of one that has run.
+type Stage struct {
+	Purpose string
+	Tasks   int
+	Size    exec.Size
+	Time    time.Duration // including any wait for cores
+}
+
+// Result is the rows of a plan, in order if the plan has one.
+type Result struct {
+	Batches []*vec.Batch
+	Stages  []Stage // in the order that they finished
+}
+
+// Run runs an optimised plan.
+func Run(ctx context.Context, c Config, root plan.Node) (*Result, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	p := &planner{
+		Config: c, ctx: ctx, cancel: cancel, cores: c.Driver.Parallelism(),
+		estimator: opt.NewEstimator(ctx), definitions: map[*plan.Definition]func() (*stored, error){},
+		recursions: map[int]*recursion{}, sizes: map[job.ShuffleID][]exec.Size{},
+	}
+	defer func() {
+		cancel(nil)
+		for id := range p.sizes {
+			c.Driver.ReleaseShuffle(id)
+		}
+	}()
+	s, err := p.planExactly(root, root.Columns())
+	if err != nil {
+		return nil, err
+	}
+	batches, err := p.collect(s, "result")
+	return &Result{batches, p.stages}, err
+}
+
+type planner struct {
+	Config
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	cores  int
+
+	mu          sync.Mutex // also guards Config.IDs
+	estimator   *opt.Estimator
+	definitions map[*plan.Definition]func() (*stored, error)
+	recursions  map[int]*recursion
+	sizes       map[job.ShuffleID][]exec.Size
+	stages      []Stage
+}
+
+func (p *planner) newColumn(name string, t *types.Type) expr.Column {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.IDs.New(name, t, true)
+}
+
+func (p *planner) estimateBytes(n plan.Node) float64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.estimator.Bytes(n)
+}
+
+// together runs steps concurrently. The first to fail cancels the whole query.
+func (p *planner) together(steps ...func() error) error {
+	var all sync.WaitGroup
+	for _, step := range steps {
+		all.Go(func() {
+			defer func() {
+				if value := recover(); value != nil {
+					p.cancel(job.Recovered(value))
+				}
+			}()
+			if err := step(); err != nil {
+				p.cancel(err)
+			}
+		})
+	}
+	all.Wait()
+	return context.Cause(p.ctx)
+}
+
+// A columnSet is the columns that something above a node reads.
+type columnSet map[expr.ColumnID]bool
+
+func setOf(columns []expr.Column) columnSet {
+	set := columnSet{}
+	for _, c := range columns {
+		set[c.ID] = true
+	}
+	return set
+}
+
+func (set columnSet) among(columns []expr.Column) (kept []expr.Column) {
+	for _, c := range columns {
+		if set[c.ID] {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
+
+// readBy returns what n needs of its inputs: the columns that it reads, and those
+// of passed that it hands on.
+func readBy(n plan.Node, passed columnSet) columnSet {
+	set := columnSet{}
+	for id := range passed {
+		set[id] = true
+	}
+	plan.VisitExprs(n, func(e *expr.Expr) {
+		for c := range e.Columns() {
+			set[c.ID] = true
+		}
+	})
+	return set
+}
+
+// planExactly returns a stream of just these columns of n, in this order.
+func (p *planner) planExactly(n plan.Node, columns []expr.Column) (stream, error) {
+	s, err := p.plan(n, setOf(columns))
+	if err != nil {
+		return s, err
+	}
+	return s.narrowed(columns), nil
+}
+
+// plan returns a stream with at least those columns of n that are needed.
+func (p *planner) plan(n plan.Node, needed columnSet) (stream, error) {
+	switch n := n.(type) {
+	case *plan.Scan:
+		return p.scan(n)
+	case *plan.Values:
+		return stream{op: &exec.Values{Output: n.Output, Rows: n.Rows}, partitions: 1}, nil
+	case *plan.Range:
+		return p.numbers(n), nil
+	case *plan.Join:
+		return p.join(n, needed)
+	case *plan.Aggregate:
+		return p.aggregate(n)
+	case *plan.Sort:
+		return p.sort(n, needed)
+	case *plan.Limit:
+		return p.limit(n, needed)
+	case *plan.Window:
+		return p.window(n, needed)
+	case *plan.Union:
+		return p.union(n)
+	case *plan.Repartition:
+		return p.repartition(n, needed)
+	case *plan.Reuse:
+		return p.reuse(n)
+	case *plan.Recursive:
+		return p.recursive(n)
+	case *plan.Previous:
+		return p.read(p.recursion(n.ID).previous, n.Output), nil
+	}
+	return p.rowByRow(n, needed)
+}
+
+// rowByRow plans the nodes that only extend their input's stage.
+func (p *planner) rowByRow(n plan.Node, needed columnSet) (stream, error) {
+	passed := needed
+	switch n.(type) {
+	case *plan.Project, *plan.Expand:
+		passed = nil
+	}
+	s, err := p.plan(n.Inputs()[0], readBy(n, passed))
+	if err != nil {
+		return s, err
+	}
+	switch n := n.(type) {
+	case *plan.Project:
+		s.op = &exec.Project{Input: s.op, Exprs: n.Exprs}
+	case *plan.Filter:
+		s.op = &exec.Filter{Input: s.op, Condition: n.Condition, Output: needed.among(s.op.Columns())}
+	case *plan.Expand:
+		s.op, s.groupedBy = &exec.Expand{Input: s.op, Output: n.Output, Rows: n.Rows}, nil
+	case *plan.Generate:
+		s.op = &exec.Generate{Input: s.op, Fn: n.Fn, Args: n.Args, Passed: needed.among(s.op.Columns()), Generated: n.Generated, Outer: n.Outer}
+	default:
+		return s, fmt.Errorf("internal error: there is no operator for %T", n)
+	}
+	return s, nil
+}

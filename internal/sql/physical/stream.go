@@ -1,0 +1,218 @@
+package physical
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/iskra-engine/iskra/internal/job"
+	"github.com/iskra-engine/iskra/internal/sql/exec"
+	"github.com/iskra-engine/iskra/internal/sql/expr"
+	"github.com/iskra-engine/iskra/internal/sql/plan"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
+)
+
+// A stream is the operators of a stage so far. It has at least one partition.
+type stream struct {
+	op         exec.Operator
+	partitions int
+	inputs     []*job.Shuffle
+
+	// groupedBy, if not nil, says that rows with equal values of these columns are
+	// in the same partition.
+	groupedBy []expr.ColumnID
+}
+
+// narrowed returns the stream with just these columns.
+func (s stream) narrowed(columns []expr.Column) stream {
+	if !slices.EqualFunc(s.op.Columns(), columns, func(a, b expr.Column) bool { return a.ID == b.ID }) {
+		s.op = &exec.Project{Input: s.op, Exprs: plan.Pass(columns)}
+	}
+	return s
+}
+
+func (s stream) only(needed columnSet) stream { return s.narrowed(needed.among(s.op.Columns())) }
+
+// holdsGroups reports whether rows with equal keys are in the same partition.
+func (s stream) holdsGroups(keys []*expr.Expr) bool {
+	return s.partitions == 1 || s.groupedBy != nil && !slices.ContainsFunc(s.groupedBy, func(id expr.ColumnID) bool {
+		return !slices.ContainsFunc(keys, func(key *expr.Expr) bool { return key.Op == expr.OpRef && key.Column.ID == id })
+	})
+}
+
+// idsOf returns the columns that keys are, or nil if any is more than that.
+func idsOf(keys []*expr.Expr) (ids []expr.ColumnID) {
+	for _, key := range keys {
+		if key.Op != expr.OpRef {
+			return nil
+		}
+		ids = append(ids, key.Column.ID)
+	}
+	return ids
+}
+
+func mergeInputs(streams ...stream) (inputs []*job.Shuffle) {
+	for _, s := range streams {
+		inputs = append(inputs, s.inputs...)
+	}
+	slices.SortFunc(inputs, func(a, b *job.Shuffle) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.Compact(inputs)
+}
+
+// stored is the output of a stage that has run.
+type stored struct {
+	shuffle *job.Shuffle
+	columns []expr.Column
+	sizes   []exec.Size // by bucket
+	total   exec.Size
+}
+
+// await is the work of a job that exists to run the map stage beneath it.
+type await struct{}
+
+func (await) Run(job.Task) ([]byte, error) { return nil, nil }
+
+// store runs a stream as a map stage.
+func (p *planner) store(s stream, routing exec.Routing, buckets int, purpose string) (*stored, error) {
+	out := &stored{columns: s.op.Columns(), sizes: make([]exec.Size, buckets)}
+	out.shuffle = &job.Shuffle{
+		ID: p.Driver.NewShuffle(), Name: purpose, Buckets: buckets,
+		Map:  &job.Node{Name: purpose, Partitions: s.partitions, Shuffles: s.inputs},
+		Work: &exec.Write{Input: s.op, Routing: routing, Fingerprint: !p.Driver.Local()},
+	}
+	p.mu.Lock()
+	p.sizes[out.shuffle.ID] = out.sizes
+	p.mu.Unlock()
+	start := time.Now()
+	if _, err := p.run(&job.Node{Name: purpose, Partitions: 1, Shuffles: []*job.Shuffle{out.shuffle}}, await{}); err != nil {
+		return nil, err
+	}
+	for _, size := range out.sizes {
+		out.total.Rows, out.total.Bytes = out.total.Rows+size.Rows, out.total.Bytes+size.Bytes
+	}
+	p.record(Stage{purpose, s.partitions, out.total, time.Since(start)})
+	return out, nil
+}
+
+// keep stores a stream without moving rows between tasks or changing their order.
+func (p *planner) keep(s stream, purpose string) (*stored, error) {
+	return p.store(s, exec.ByTask{Tasks: s.partitions}, min(s.partitions, 8*p.cores), purpose)
+}
+
+// single returns all the rows of a stream in one partition, in their order.
+func (p *planner) single(s stream, purpose string) (stream, error) {
+	if s.partitions == 1 {
+		return s, nil
+	}
+	all, err := p.store(s, exec.ByTask{Tasks: s.partitions}, 1, purpose)
+	if err != nil {
+		return s, err
+	}
+	return p.read(all, all.columns), nil
+}
+
+// grouped returns the rows of a stream with equal keys in the same partition.
+func (p *planner) grouped(s stream, keys []*expr.Expr, estimatedBytes float64, purpose string) (stream, error) {
+	if s.holdsGroups(keys) {
+		return s, nil
+	}
+	if len(keys) == 0 {
+		return p.single(s, purpose)
+	}
+	hashed, err := p.store(s, exec.ByHash{Keys: keys}, p.bucketsFor(estimatedBytes), purpose)
+	if err != nil {
+		return s, err
+	}
+	s = p.read(hashed, hashed.columns)
+	s.groupedBy = idsOf(keys)
+	return s, nil
+}
+
+const (
+	// A task's hash table should fit in the processor's cache, yet a task should
+	// be worth starting.
+	taskBytes      = 4 << 20
+	leastTaskBytes = 64 << 10
+	maxBuckets     = 512
+)
+
+func (p *planner) bucketsFor(estimatedBytes float64) int {
+	if p.Partitions > 0 {
+		return p.Partitions
+	}
+	wanted := max(uint(min(estimatedBytes/taskBytes, maxBuckets)), uint(4*p.cores))
+	return 1 << bits.Len(wanted-1)
+}
+
+// spans joins neighbouring buckets into tasks, by the bytes of all of several
+// shuffles that have the same buckets.
+func (p *planner) spans(all ...*stored) (spans []exec.BucketSpan) {
+	var total, bytes int64
+	for _, s := range all {
+		total += s.total.Bytes
+	}
+	target := min(max(total/int64(4*p.cores), leastTaskBytes), taskBytes)
+	if p.Partitions > 0 {
+		target = 0
+	}
+	from, buckets := 0, len(all[0].sizes)
+	for bucket := range buckets {
+		for _, s := range all {
+			bytes += s.sizes[bucket].Bytes
+		}
+		if bytes >= target*3/4 || bucket == buckets-1 {
+			spans, from, bytes = append(spans, exec.BucketSpan{From: from, To: bucket + 1}), bucket+1, 0
+		}
+	}
+	return spans
+}
+
+// read returns stored rows under the given columns, by position.
+func (p *planner) read(s *stored, as []expr.Column) stream { return s.readSpans(as, p.spans(s)) }
+
+func (s *stored) readSpans(as []expr.Column, spans []exec.BucketSpan) stream {
+	return stream{op: &exec.Read{Shuffle: s.shuffle.ID, Output: as, Spans: spans}, partitions: len(spans), inputs: []*job.Shuffle{s.shuffle}}
+}
+
+// readWhole returns a stream each of whose partitions has all the rows.
+func (s *stored) readWhole(partitions int) stream {
+	return s.readSpans(s.columns, slices.Repeat([]exec.BucketSpan{{To: len(s.sizes)}}, partitions))
+}
+
+// collect runs a stream and returns its rows.
+func (p *planner) collect(s stream, purpose string) ([]*vec.Batch, error) {
+	start := time.Now()
+	results, err := p.run(&job.Node{Name: purpose, Partitions: s.partitions, Shuffles: s.inputs}, &exec.Collect{Input: s.op, MaxBytes: p.MaxResultBytes})
+	if err != nil {
+		return nil, err
+	}
+	batches, err := exec.Collected(results, expr.TypesOf(s.op.Columns()))
+	stage := Stage{Purpose: purpose, Tasks: s.partitions, Time: time.Since(start)}
+	for _, b := range batches {
+		stage.Size.Rows, stage.Size.Bytes = stage.Size.Rows+int64(b.Len), stage.Size.Bytes+b.Size()
+	}
+	p.record(stage)
+	return batches, err
+}
+
+func (p *planner) run(final *job.Node, work job.Work) ([][]byte, error) {
+	j := &job.Job{Name: p.Name, Final: final, Partitions: make([]int, final.Partitions), Work: work, Pool: p.Pool}
+	for i := range j.Partitions {
+		j.Partitions[i] = i
+	}
+	done, err := p.Driver.Run(p.ctx, j, func(updates []job.Update) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		for _, u := range updates {
+			exec.AddSizes(p.sizes[job.ShuffleID(u.Accumulator)], u)
+		}
+	})
+	return done.Partitions, err
+}
+
+func (p *planner) record(s Stage) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.stages = append(p.stages, s)
+}

@@ -1,0 +1,136 @@
+package query
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/iskra-engine/iskra/internal/sql/analyze"
+	"github.com/iskra-engine/iskra/internal/sql/catalog"
+	"github.com/iskra-engine/iskra/internal/sql/expr"
+	"github.com/iskra-engine/iskra/internal/sql/opt"
+	"github.com/iskra-engine/iskra/internal/sql/physical"
+	"github.com/iskra-engine/iskra/internal/sql/plan"
+	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
+	"github.com/iskra-engine/iskra/internal/sql/source"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+)
+
+// A query is one statement on its way, with the settings that it began under.
+type query struct {
+	*Session
+	settings
+	ctx      context.Context
+	name     string
+	ids      expr.IDs
+	defining string                  // the view that it creates, which must not read itself
+	tables   map[string]source.Table // so that all its uses of a table see the same files
+}
+
+func (s *Session) begin(ctx context.Context, text string) (*query, error) {
+	const nameLength = 60
+	q := &query{Session: s, settings: s.properties.settings(), ctx: ctx, tables: map[string]source.Table{}}
+	q.name = fmt.Sprintf("%.*s", nameLength, strings.Join(strings.Fields(text[:min(len(text), 16*nameLength)]), " "))
+	q.env.Now = time.Now().UnixMicro()
+	return q, ctx.Err()
+}
+
+// Resolve implements [analyze.Catalog].
+func (q *query) Resolve(ctx context.Context, name []string) (entry analyze.Entry, err error) {
+	if len(name) == 1 && strings.EqualFold(name[0], q.defining) && q.views.Find(name[0]) != nil {
+		return entry, types.Errorf("RECURSIVE_VIEW", "The view `%s` would read itself.", name[0])
+	}
+	var files *catalog.Files
+	if view := q.views.Find(name[0]); len(name) == 1 && view != nil {
+		entry, files = analyze.Entry{View: view.Query, ViewColumns: view.Columns}, view.Files
+	} else if len(name) == 2 && catalog.IsFormat(name[0]) {
+		files = &catalog.Files{Format: name[0], Path: name[1]}
+	}
+	if files == nil {
+		return entry, nil
+	}
+	key := strings.ToLower(name[0]) + "." + files.Path
+	if entry.Table = q.tables[key]; entry.Table == nil {
+		entry.Table, err = files.Open(ctx, q.env)
+		q.tables[key] = entry.Table
+	}
+	return entry, err
+}
+
+// Names implements [analyze.Catalog].
+func (q *query) Names() []string { return q.views.Names() }
+
+func (q *query) analyze(r ast.Relation) (plan.Node, error) {
+	return analyze.Query(analyze.Config{
+		Context: q.ctx, Catalog: q, Env: q.env, IDs: &q.ids, CaseSensitive: q.caseSensitive, MaxRecursion: q.maxRecursion,
+	}, r)
+}
+
+func (q *query) optimize(analyzed plan.Node) (plan.Node, error) {
+	return opt.Optimize(opt.Config{Context: q.ctx, IDs: &q.ids, Env: q.env, Disabled: q.disabledRules}, analyzed)
+}
+
+func (q *query) run(optimized plan.Node) (*physical.Result, error) {
+	c := q.physical
+	c.Driver, c.IDs, c.Name = q.driver, &q.ids, q.name
+	return physical.Run(q.ctx, c, optimized)
+}
+
+func (q *query) rows(r ast.Relation) (*Result, error) {
+	analyzed, err := q.analyze(r)
+	if err != nil {
+		return nil, err
+	}
+	optimized, err := q.optimize(analyzed)
+	if err != nil {
+		return nil, err
+	}
+	ran, err := q.run(optimized)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{Batches: ran.Batches, Zone: q.env.Zone}
+	for _, c := range analyzed.Columns() {
+		result.Columns = append(result.Columns, types.Field{Name: c.Name, Type: c.Type, Nullable: c.Nullable})
+	}
+	return result, nil
+}
+
+func (q *query) explain(e *ast.Explain) (*Result, error) {
+	explained, ok := e.Statement.(*ast.Query)
+	if !ok {
+		return nil, types.Unsupported("EXPLAIN of a command")
+	}
+	start := time.Now()
+	analyzed, err := q.analyze(explained.Relation)
+	if err != nil {
+		return nil, err
+	}
+	optimized, err := q.optimize(analyzed)
+	if err != nil {
+		return nil, err
+	}
+	planning := time.Since(start)
+
+	var text strings.Builder
+	if e.Mode == "extended" {
+		fmt.Fprintf(&text, "== Analyzed plan ==\n%s\n\n", strings.TrimSpace(plan.Format(analyzed)))
+	}
+	fmt.Fprintf(&text, "== Optimized plan ==\n%s\n", strings.TrimSpace(plan.Format(optimized)))
+	if e.Mode == "analyze" {
+		ran, err := q.run(optimized)
+		if err != nil {
+			return nil, err
+		}
+		text.WriteString("\n== Stages, as they finished ==\n")
+		table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+		fmt.Fprintf(table, "Output\tTasks\tRows\tBytes\tTime\nplan\t\t\t\t%v\n", planning.Round(10*time.Microsecond))
+		for _, s := range ran.Stages {
+			fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%v\n", s.Purpose, s.Tasks, s.Size.Rows, s.Size.Bytes, s.Time.Round(10*time.Microsecond))
+		}
+		table.Flush()
+	}
+	return textResult([]string{"plan"}, []string{strings.TrimSpace(text.String())}), nil
+}

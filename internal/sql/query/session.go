@@ -1,0 +1,141 @@
+// Package query runs SQL statements in a session: it takes each through the
+// parser, the analyser, the optimiser and package physical.
+//
+// Start with [Session.Execute].
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/iskra-engine/iskra/internal/conf"
+	"github.com/iskra-engine/iskra/internal/driver"
+	"github.com/iskra-engine/iskra/internal/job"
+	"github.com/iskra-engine/iskra/internal/sql/catalog"
+	"github.com/iskra-engine/iskra/internal/sql/parse"
+	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
+)
+
+// A Session is a user's settings and temporary views. It is safe for concurrent
+// use, and many can share a driver.
+type Session struct {
+	driver     *driver.Driver
+	properties properties
+	views      catalog.Views
+}
+
+// NewSession starts a session with the properties of an application.
+func NewSession(d *driver.Driver, c *conf.Conf) (*Session, error) {
+	s := &Session{driver: d}
+	return s, s.properties.start(c.All())
+}
+
+// ViewNames returns the names of the temporary views.
+func (s *Session) ViewNames() []string { return s.views.Names() }
+
+// A Result is the rows of a statement. That of a command may have no columns.
+type Result struct {
+	Columns []types.Field
+	Batches []*vec.Batch
+	Zone    *time.Location // in which to show its timestamps
+}
+
+// Rows yields each row, as package types describes values. The slice is reused.
+func (r *Result) Rows() iter.Seq[[]any] {
+	return func(yield func([]any) bool) {
+		row := make([]any, len(r.Columns))
+		for _, b := range r.Batches {
+			for i := range b.Len {
+				for c, v := range b.Columns {
+					row[c] = v.Get(i)
+				}
+				if !yield(row) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func textResult(names []string, rows ...[]string) *Result {
+	b, r := &vec.Batch{Len: len(rows)}, &Result{Zone: time.UTC}
+	for c, name := range names {
+		v := vec.New(types.String)
+		for _, row := range rows {
+			v.Add(row[c])
+		}
+		r.Columns, b.Columns = append(r.Columns, types.Field{Name: name, Type: types.String}), append(b.Columns, v)
+	}
+	r.Batches = []*vec.Batch{b}
+	return r
+}
+
+// Execute runs one statement. A failure that is one of Spark's conditions is an
+// [*Error].
+func (s *Session) Execute(ctx context.Context, text string) (result *Result, err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("internal error: %w", job.Recovered(value))
+		}
+		if condition, ok := errors.AsType[*types.Error](err); ok {
+			result, err = nil, &Error{condition, text}
+		}
+	}()
+	statement, err := parse.Statement(text)
+	if err != nil {
+		return nil, err
+	}
+	q, err := s.begin(ctx, text)
+	if err != nil {
+		return nil, err
+	}
+	switch statement := statement.(type) {
+	case *ast.Query:
+		return q.rows(statement.Relation)
+	case *ast.Explain:
+		return q.explain(statement)
+	case *ast.CreateView:
+		return new(Result), types.At(q.createView(statement), statement.Origin)
+	case *ast.DropView:
+		return new(Result), s.dropView(statement)
+	case *ast.Set:
+		return s.properties.set(statement)
+	case *ast.Reset:
+		return new(Result), s.properties.reset(statement.Key)
+	}
+	return nil, types.Unsupported("writing files")
+}
+
+// An Error is a condition that a statement raised.
+type Error struct {
+	Condition *types.Error
+	Text      string // of the statement
+}
+
+func (e *Error) Unwrap() error { return e.Condition }
+
+// Error shows the line of the statement that is at fault, if that is known.
+func (e *Error) Error() string {
+	at := e.Condition.Origin
+	if at == (types.Origin{}) || at.Start > len(e.Text) {
+		return e.Condition.Error()
+	}
+	const shown = 60 // bytes on either side, of a very long line
+	lineStart := strings.LastIndexByte(e.Text[:at.Start], '\n') + 1
+	rest, _, _ := strings.Cut(e.Text[at.Start:], "\n")
+	before := e.Text[lineStart:at.Start]
+	position := utf8.RuneCountInString(before) + 1
+	marked := min(max(at.End-at.Start, 0), len(rest), 2*shown)
+	before = strings.ReplaceAll(strings.ToValidUTF8(before[max(len(before)-shown, 0):], ""), "\t", " ")
+	return fmt.Sprintf("%v\n== SQL (line %d, position %d) ==\n%s%s\n%s%s", e.Condition,
+		strings.Count(e.Text[:at.Start], "\n")+1, position,
+		before, strings.ToValidUTF8(rest[:min(marked+shown, len(rest))], ""),
+		strings.Repeat(" ", utf8.RuneCountInString(before)), strings.Repeat("^", max(utf8.RuneCountInString(rest[:marked]), 1)))
+}

@@ -1,0 +1,66 @@
+"""Records real Spark's answers in files of queries.
+
+    record.py [--check] FILE...
+
+A file is cases between blank lines. A case is a statement, a line of four dashes,
+and the answer: "error" and a condition, or a line of columns and then the rows.
+Cells are JSON strings of CAST(cell AS STRING). Rows are sorted, unless the
+statement starts with the comment "-- ordered". A new case needs only its statement.
+"""
+
+import json
+import logging
+import sys
+from pathlib import Path
+
+from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
+from pyspark.sql import SparkSession
+from pyspark.sql.functions import col
+
+
+def answer(spark: SparkSession, statement: str) -> list[str]:
+    try:
+        frame = spark.sql(statement)
+        names = [f"c{i}" for i in range(len(frame.columns))]
+        if not names or statement.startswith(("SET", "RESET")):
+            return ["ok"]
+        rows = frame.toDF(*names).select([col(name).cast("string") for name in names]).collect()
+    except PySparkException as error:
+        return [f"error {error.getCondition()}"]
+    except Py4JJavaError as error:  # one of Spark's that PySpark has no class for
+        cause = error.java_exception
+        while cause.getCause() is not None:
+            cause = cause.getCause()
+        return [f"error {cause.getCondition()}"]
+    columns = [f"{field.name}: {field.dataType.simpleString()}" for field in frame.schema]
+    lines = [
+        json.dumps(list(cells), ensure_ascii=False, separators=(",", ":"))
+        for cells in [columns, *rows]
+    ]
+    return lines if statement.startswith("-- ordered") else lines[:1] + sorted(lines[1:])
+
+
+def recorded(spark: SparkSession, text: str) -> str:
+    spark.conf.set("spark.sql.session.timeZone", "UTC")
+    statements = [case.split("\n----")[0] for case in text.strip().split("\n\n")]
+    return "\n\n".join("\n".join([s, "----", *answer(spark, s)]) for s in statements) + "\n"
+
+
+def main(arguments: list[str]) -> None:
+    for logger in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
+        logging.getLogger(logger).disabled = True
+    builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", False)
+    builder.config("spark.ui.showConsoleProgress", False).config("spark.sql.shuffle.partitions", 1)
+    spark = builder.config("spark.sql.codegen.wholeStage", False).getOrCreate()
+    spark.sparkContext.setLogLevel("OFF")
+    for file in (Path(argument) for argument in arguments if argument != "--check"):
+        text = recorded(spark.newSession(), file.read_text(encoding="utf-8"))
+        if "--check" not in arguments:
+            file.write_text(text, encoding="utf-8")
+        elif text != file.read_text(encoding="utf-8"):
+            sys.exit(f"{file} does not have Spark's answers; RECORD=1 make test-spark rewrites it")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,109 @@
+// Package sql checks queries against the answers that record.py took from Spark,
+// under settings that must not change them.
+package sql
+
+import (
+	"encoding/json/v2"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/iskra-engine/iskra/internal/conf"
+	"github.com/iskra-engine/iskra/internal/driver"
+	"github.com/iskra-engine/iskra/internal/sql/opt"
+	"github.com/iskra-engine/iskra/internal/sql/query"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+)
+
+var variants = map[string]map[string]string{
+	"defaults":           {},
+	"one core":           {"spark.master": "local[1]"},
+	"joins by partition": {"spark.sql.autoBroadcastJoinThreshold": "-1", "spark.iskra.sql.buckets": "3"},
+	"little memory":      {"spark.driver.memory": "32m", "spark.memory.fraction": "0.01"},
+	"rules off":          {"spark.iskra.sql.disabledRules": strings.Join(opt.Rules(), ",")},
+}
+
+func TestAnswersAreSparks(t *testing.T) {
+	files, _ := filepath.Glob("testdata/*.txt")
+	if len(files) == 0 {
+		t.Fatal("there are no recorded answers")
+	}
+	for name, properties := range variants {
+		for _, file := range files {
+			t.Run(name+"/"+filepath.Base(file), func(t *testing.T) {
+				text, err := os.ReadFile(file)
+				if err != nil {
+					t.Fatal(err)
+				}
+				session := start(t, properties)
+				for recorded := range strings.SplitSeq(strings.TrimSpace(string(text)), "\n\n") {
+					statement, want, _ := strings.Cut(recorded, "\n----\n")
+					if got, err := answer(t, session, statement); got != want {
+						t.Errorf("%s\ngave %v\n%.600s\nbut Spark gives\n%.600s", statement, err, got, want)
+					}
+				}
+			})
+		}
+	}
+}
+
+func start(t *testing.T, properties map[string]string) *query.Session {
+	c := conf.New()
+	c.Set("spark.master", "local[3]")
+	c.Set("spark.sql.session.timeZone", "UTC")
+	c.Set("spark.local.dir", t.TempDir())
+	for key, value := range properties {
+		c.Set(key, value)
+	}
+	d, err := driver.Start(c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { d.Stop(true) })
+	session, err := query.NewSession(d, c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return session
+}
+
+// answer returns the text that record.py would write, and any error behind it.
+func answer(t *testing.T, session *query.Session, statement string) (string, error) {
+	result, err := session.Execute(t.Context(), statement)
+	if condition, ok := errors.AsType[*types.Error](err); ok {
+		return "error " + condition.Condition, err
+	} else if err != nil {
+		return "", err
+	}
+	if len(result.Columns) == 0 || strings.HasPrefix(statement, "SET") {
+		return "ok", nil
+	}
+	cells := make([]any, len(result.Columns))
+	var lines []string
+	addLine := func() {
+		line, err := json.Marshal(cells)
+		if err != nil {
+			t.Errorf("%s: %v", statement, err)
+		}
+		lines = append(lines, string(line))
+	}
+	for i, c := range result.Columns {
+		cells[i] = c.Name + ": " + c.Type.String()
+	}
+	addLine()
+	for row := range result.Rows() {
+		for i, value := range row {
+			if cells[i] = nil; value != nil {
+				cells[i] = types.Format(result.Columns[i].Type, value, result.Zone)
+			}
+		}
+		addLine()
+	}
+	if !strings.HasPrefix(statement, "-- ordered") {
+		slices.Sort(lines[1:])
+	}
+	return strings.Join(lines, "\n"), nil
+}
