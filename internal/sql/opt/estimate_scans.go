@@ -16,9 +16,9 @@ import (
 // ignored: the scan will meet them again.
 type tableFacts struct {
 	source.Statistics
-	sampler  source.Sampler      // or nil
-	samples  map[int]*vec.Vector // by field; nil if there is none
-	profiles map[int]sampleProfile
+	sampler  source.Sampler        // or nil
+	samples  map[string]*vec.Batch // by their fields; nil if that failed
+	distinct map[int]float64       // by field, from samples
 }
 
 // A tableKey is a table, or a scan of it if tables of its type cannot be compared.
@@ -36,7 +36,7 @@ func (e *Estimator) table(s *plan.Scan) *tableFacts {
 		}
 		statistics.Rows = clampRows(statistics.Rows)
 		sampler, _ := s.Table.(source.Sampler)
-		return &tableFacts{statistics, sampler, map[int]*vec.Vector{}, map[int]sampleProfile{}}
+		return &tableFacts{statistics, sampler, map[string]*vec.Batch{}, map[int]float64{}}
 	})
 }
 
@@ -53,8 +53,8 @@ func fieldOf(s *plan.Scan, id expr.ColumnID) int { return s.Fields[expr.IndexOf(
 func (e *Estimator) tableValues(s *plan.Scan) columnValues {
 	t := e.table(s)
 	return func(id expr.ColumnID) valueEstimate {
-		field, of := fieldOf(s, id), s.Read[expr.IndexOf(s.Read, id)].Type
-		known := t.column(field)
+		column := s.Read[expr.IndexOf(s.Read, id)]
+		of, known := column.Type, t.column(fieldOf(s, id))
 		v := valueEstimate{distinct: known.Distinct, nulls: min(known.Nulls/t.Rows, 1), origin: s, originRows: t.Rows}
 		most := t.Rows
 		low, hasLow := numberOf(known.Min)
@@ -66,7 +66,7 @@ func (e *Estimator) tableValues(s *plan.Scan) columnValues {
 		}
 		// Integers in a range that is narrow for so many rows are likely to fill it.
 		if dense := most <= t.Rows/2 && (of.Integral() || of.Kind == types.KindDate); v.distinct == 0 && !dense {
-			v.distinct = e.profile(t, field).distinct
+			v.distinct = e.sampledDistinct(s, column)
 		}
 		v.distinct = max(min(cmp.Or(v.distinct, most), most), 1)
 		v.domain = v.distinct
@@ -92,11 +92,11 @@ func (e *Estimator) scanSelectivity(s *plan.Scan, filters []*expr.Expr) float64 
 	if len(filters) == 0 {
 		return 1
 	}
-	t, values := e.table(s), e.tableValues(s)
+	values := e.tableValues(s)
 	var sampled, reckoned []*expr.Expr
 	for _, f := range filters {
 		columns := distinctColumns(f)
-		if len(columns) == 0 || volatile(f) || len(columns) == 1 && e.sortedWithBounds(t, fieldOf(s, columns[0].ID)) && onlyCompares(f) {
+		if len(columns) == 0 || volatile(f) || len(columns) == 1 && onlyCompares(f) && e.sortedWithBounds(s, columns[0]) {
 			reckoned = append(reckoned, f)
 		} else {
 			sampled = append(sampled, f)
@@ -111,11 +111,6 @@ func (e *Estimator) scanSelectivity(s *plan.Scan, filters []*expr.Expr) float64 
 	default:
 		return selectivity * kept / total
 	}
-}
-
-func (e *Estimator) sortedWithBounds(t *tableFacts, field int) bool {
-	_, bounded := numberOf(t.column(field).Min)
-	return bounded && e.profile(t, field).sorted
 }
 
 // onlyCompares reports whether c is made of comparisons of a column with constants.

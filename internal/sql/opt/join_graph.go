@@ -77,7 +77,11 @@ func reorderable(n plan.Node) bool {
 // them that take part in dropping rows.
 func (g *joinGraph) add(n plan.Node, room int) (added, guards relationSet) {
 	if room < 2 || !reorderable(n) {
-		return g.addRelation(relation{node: g.orderJoins(n)}), 0
+		added = g.addRelation(relation{node: g.orderJoins(n)})
+		if g.unique(n, nil, maxSearchDepth) { // as for a scalar subquery, whose filter guards like a constant
+			guards = added
+		}
+		return added, guards
 	}
 	if filter, ok := n.(*plan.Filter); ok {
 		added, guards = g.add(filter.Input, room)

@@ -19,7 +19,7 @@ func (o *optimizer) pruneColumns() {
 		if d != o.main {
 			columns = pick(columns, renumberFields(uses[d]))
 		}
-		p := pruner{o, map[expr.ColumnID]bool{}, uses}
+		p := pruner{optimizer: o, read: map[expr.ColumnID]bool{}, uses: uses}
 		d.Plan = p.pruneTo(d.Plan, columns)
 	}
 }
@@ -44,6 +44,8 @@ type pruner struct {
 	*optimizer
 	read map[expr.ColumnID]bool
 	uses map[*plan.Definition][]*plan.Reuse // new nodes, to be renumbered
+
+	joinsAbove int
 }
 
 func (p *pruner) needed(c expr.Column) bool { return p.read[c.ID] }
@@ -74,10 +76,22 @@ func (p *pruner) prune(n plan.Node) plan.Node {
 	case *plan.Sort, *plan.Window, *plan.Repartition: // these hold or move every column of their input
 		return plan.MapInputs(n, func(input plan.Node) plan.Node { return p.pruneTo(input, where(p.columns(input), p.needed)) })
 	case *plan.Join:
-		right := p.prune(n.Right) // first, since it may read the left
-		return plan.WithInputs(n, []plan.Node{p.prune(n.Left), right})
+		p.joinsAbove++
+		right := p.pruneSide(n.Right) // first, since it may read the left
+		left := p.pruneSide(n.Left)
+		p.joinsAbove--
+		return plan.WithInputs(n, []plan.Node{left, right})
 	}
 	return plan.MapInputs(n, p.prune)
+}
+
+// pruneSide cuts a very long chain of joins with a projection now and then, or
+// each join would list the keys of all those below it.
+func (p *pruner) pruneSide(n plan.Node) plan.Node {
+	if p.joinsAbove%(maxRelations-1) == 0 {
+		return p.pruneTo(n, where(p.columns(n), p.needed))
+	}
+	return p.prune(n)
 }
 
 // withoutUnusedWork returns n without the columns of its own that are not

@@ -10,14 +10,46 @@ import (
 // values, its input is first semi-joined with a copy of that relation. This is
 // what makes a correlated aggregate cheap when the outer query is selective.
 func (g *joinGraph) reduceAggregates() {
-	for _, c := range g.classes {
-		for _, target := range c.members {
-			r := &g.relations[target.relation.first()]
-			r.node = g.reduced(r.node, target.column.ID, func(input plan.Node, key *expr.Expr) plan.Node {
-				return g.semiJoinWithBest(input, key, where(c.members, func(m member) bool { return m.relation != target.relation }))
-			})
+	for i, r := range g.relations {
+		if r.attached == nil {
+			continue
+		}
+		for _, c := range expr.Conjuncts(r.attached.Condition) {
+			if left, right, ok := equated(c, g.columnSet(r.attached.Left), g.columnSet(r.node)); ok && c.IsCall("=") && isRef(left) && isRef(right) {
+				if owner := g.owner[left.Column.ID]; g.relations[owner].attached == nil {
+					g.reduce(i, right.Column, []member{{column: left.Column, relation: 1 << owner}})
+				}
+			}
 		}
 	}
+	for _, c := range g.classes {
+		for _, target := range c.members {
+			others := where(c.members, func(m member) bool { return m.relation != target.relation })
+			g.reduce(target.relation.first(), target.column, append(others, g.semiJoinedWith(c)...))
+		}
+	}
+}
+
+// reduce reduces a relation whose column is of no use unless each of the others has its value.
+func (g *joinGraph) reduce(relation int, column expr.Column, others []member) {
+	r := &g.relations[relation]
+	r.node = g.reduced(r.node, column.ID, func(input plan.Node, key *expr.Expr) plan.Node { return g.semiJoinWithBest(input, key, others) })
+}
+
+// semiJoinedWith returns the columns in which semi joins look up the values of a class.
+func (g *joinGraph) semiJoinedWith(c *class) (found []member) {
+	columns := setOf(each(c.members, func(m member) expr.Column { return m.column }))
+	for i, r := range g.relations {
+		if r.attached == nil || r.attached.Kind != plan.Semi {
+			continue
+		}
+		for _, conjunct := range expr.Conjuncts(r.attached.Condition) {
+			if left, right, ok := equated(conjunct, columns, g.columnSet(r.node)); ok && isRef(left) && isRef(right) {
+				found = append(found, member{column: right.Column, relation: 1 << i})
+			}
+		}
+	}
+	return found
 }
 
 // reduced finds the aggregate of which a column of n is a key, and replaces its input.
@@ -59,8 +91,7 @@ func (g *joinGraph) semiJoinWithBest(input plan.Node, key *expr.Expr, candidates
 	other := g.relations[best.relation.first()].node
 	copied := g.clone(other)
 	column := g.columns(copied)[expr.IndexOf(g.columns(other), best.column.ID)]
-	semi := &plan.Join{Kind: plan.Semi, Left: input, Right: copied, Condition: expr.Must("=", key, expr.Ref(column))}
-	return semi
+	return g.orderJoins(&plan.Join{Kind: plan.Semi, Left: input, Right: copied, Condition: expr.Must("=", key, expr.Ref(column))})
 }
 
 // rowsScanned returns how many rows it takes to compute n again, if it is that simple.
