@@ -22,8 +22,7 @@ func newJoinRankIndex(f *joinKeyFilter) *joinRankIndex {
 	return x
 }
 
-func (x *joinRankIndex) Len() int    { return int(x.before[len(x.bitmap)]) }
-func (x *joinRankIndex) Size() int64 { return 12 * int64(len(x.bitmap)) }
+func (x *joinRankIndex) Len() int { return int(x.before[len(x.bitmap)]) }
 
 func (x *joinRankIndex) finder() joinFind {
 	var integers joinIntegers

@@ -39,7 +39,6 @@ type joinTable struct {
 // A joinIndex gives each distinct key of a table an id, from 0 to Len-1.
 type joinIndex interface {
 	Len() int
-	Size() int64
 	// finder returns a function, for one goroutine, that sets the id of each of n
 	// rows, or a negative one.
 	finder() joinFind
@@ -139,8 +138,7 @@ func joinTableSize(spec *joinSpec, rows *vec.Batch) int64 {
 // joinOneKey is the index of a nested loop, in which every row has the same key.
 type joinOneKey struct{ rows int }
 
-func (k joinOneKey) Len() int    { return min(k.rows, 1) }
-func (k joinOneKey) Size() int64 { return 0 }
+func (k joinOneKey) Len() int { return min(k.rows, 1) }
 
 func (k joinOneKey) finder() joinFind {
 	return func(_ []*vec.Vector, n int, ids []int32) {
