@@ -53,6 +53,17 @@ func DenseBytes(n int) int64 { return 4 * int64(roomFor(n)+1) }
 // Bytes returns the size of the index.
 func (d *Dense) Bytes() int64 { return 4 * int64(len(d.ids)) }
 
+// Covers reports whether there is room to insert all of words.
+func (d *Dense) Covers(words []uint64) bool {
+	base, size := d.base, uint64(len(d.ids))
+	for _, w := range words {
+		if w-base >= size {
+			return false
+		}
+	}
+	return true
+}
+
 // Find sets ids[i] to the entry of words[i], or None, and reports whether there
 // is room to insert them all.
 func (d *Dense) Find(words []uint64, ids []int32) (room bool) {
@@ -68,7 +79,7 @@ func (d *Dense) Find(words []uint64, ids []int32) (room bool) {
 }
 
 // Insert sets ids[i] to the entry of words[i], numbering new ones from next. It
-// appends to fresh each i that made one. Find must have found room.
+// appends to fresh each i that made one. There must be room.
 func (d *Dense) Insert(words []uint64, ids []int32, next int32, fresh []int32) []int32 {
 	ids = ids[:len(words)]
 	n := len(fresh)

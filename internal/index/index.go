@@ -78,6 +78,17 @@ func Of(hashes []uint64) (x Index) {
 	return x
 }
 
+// Len returns the number of entries.
+func (x *Index) Len() int { return len(x.hashes) }
+
+// Clear drops the entries, and keeps the room.
+func (x *Index) Clear() {
+	if len(x.hashes) > 0 {
+		clear(x.buckets)
+		x.hashes = x.hashes[:0]
+	}
+}
+
 // Room returns how many entries fit without growing.
 func (x *Index) Room() int { return len(x.buckets) * maxMean }
 

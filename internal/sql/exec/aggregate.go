@@ -3,6 +3,7 @@ package exec
 import (
 	"slices"
 
+	"github.com/iskra-engine/iskra/internal/mem"
 	"github.com/iskra-engine/iskra/internal/sql/expr"
 	"github.com/iskra-engine/iskra/internal/sql/plan"
 	"github.com/iskra-engine/iskra/internal/sql/source"
@@ -41,11 +42,20 @@ func (a *Aggregate) Columns() []expr.Column {
 }
 
 func (a *Aggregate) Run(r Run, emit Emit) error {
-	g, err := newGroups(a, r.Task)
+	spares := r.Task.StageValue(a, func(memory *mem.Reservation) any { return &spareGroups{memory: memory} }).(*spareGroups)
+	g, err := spares.take(a)
 	if err != nil {
 		return err
 	}
-	defer g.memory.Release()
+	g.task, g.memory = r.Task, r.Task.Reserve()
+	err = a.run(g, r, emit)
+	if g.memory.Release(); err == nil {
+		spares.keep(g)
+	}
+	return err
+}
+
+func (a *Aggregate) run(g *groups, r Run, emit Emit) error {
 	r.Hints = a.inputHints(r.Hints)
 	if a.Mode == Final {
 		return g.finish(func(take Emit) error { return a.Input.Run(r, take) }, noBatches, 0, emit)

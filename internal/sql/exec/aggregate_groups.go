@@ -16,8 +16,9 @@ import (
 // groups is the state of an aggregate in one task. It takes two kinds of batch,
 // both with the keys first: rows, which are the values of exprs, and states.
 type groups struct {
-	task   job.Task
-	memory *mem.Reservation
+	task       job.Task
+	memory     *mem.Reservation
+	spareBytes int64 // reserved for it between tasks
 
 	keys         int
 	exprs        []*expr.Expr
@@ -44,10 +45,10 @@ type aggregation struct {
 	rows, keptIDs []int32
 }
 
-func newGroups(a *Aggregate, task job.Task) (*groups, error) {
+func newGroups(a *Aggregate) (*groups, error) {
 	keyTypes := expr.TypesOf(plan.ColumnsOf(a.Keys))
 	g := &groups{
-		task: task, memory: task.Reserve(), keys: len(a.Keys), exprs: plan.ExprsOf(a.Keys),
+		keys: len(a.Keys), exprs: plan.ExprsOf(a.Keys),
 		stateTypes: slices.Clone(keyTypes), table: hashtable.New(keyTypes), ids: make([]int32, vec.BatchRows),
 	}
 	g.results.Columns = vec.NewAll(keyTypes)
@@ -179,11 +180,11 @@ func (g *groups) merge(states *vec.Batch) error {
 
 // passOn emits each row as the state of a group of its own.
 func (g *groups) passOn(rows *vec.Batch, emit Emit) error {
-	g.ids = vec.Sequence(g.ids, 0, rows.Len)
+	ids := vec.Sequence(g.ids, 0, rows.Len)
 	for _, a := range g.aggregations {
 		a.Reset()
 		a.Grow(rows.Len)
-		if err := a.update(g.ids, rows); err != nil {
+		if err := a.update(ids, rows); err != nil {
 			return err
 		}
 		a.State(0, rows.Len, a.stateIn(&g.states))

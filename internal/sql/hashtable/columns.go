@@ -45,6 +45,17 @@ func (f *floatColumn) normalise() {
 	}
 }
 
+func (c *columnKeys) clear() {
+	c.len = 0
+	c.hashed.Clear()
+	for _, v := range c.keys {
+		v.Reset(0)
+	}
+	for i := range c.floats {
+		c.floats[i].done = 0
+	}
+}
+
 func (c *columnKeys) size() int64 {
 	return (&vec.Batch{Columns: c.keys}).Size() + index.Bytes(c.hashed.Room())
 }

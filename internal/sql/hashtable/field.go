@@ -3,6 +3,7 @@ package hashtable
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/iskra-engine/iskra/internal/sql/types"
 	"github.com/iskra-engine/iskra/internal/sql/vec"
@@ -150,8 +151,9 @@ func fieldsFor(extents []extent) []field {
 	if total > maxDenseBits && len(extents) > 1 {
 		spare = (63 - total) / len(extents)
 	}
+	// The first key gets the top bits, so that sorted keys have sorted words.
 	fields, shift := make([]field, len(extents)), uint(0)
-	for i, e := range extents {
+	for i, e := range slices.Backward(extents) {
 		mask := uint64(1)<<(widths[i]+spare) - 1
 		// Most of the room goes above, since keys ascend more often than not.
 		fields[i] = field{e.low - int64((mask-1-uint64(e.high-e.low))/4), mask, shift}

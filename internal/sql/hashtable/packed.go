@@ -17,7 +17,11 @@ type packedKeys struct {
 	fields []field
 	words  []uint64 // by id
 
-	// One of these is in use. A hashed table looks at whether its words have
+	// For as long as words arrive in order, a word is new unless it is the last,
+	// and there is no index.
+	indexed bool
+
+	// Then one of these is in use. A hashed table looks at whether its words have
 	// become dense each time that it has doubled.
 	dense    *index.Dense
 	hashed   index.Index
@@ -46,6 +50,9 @@ func (p *packedKeys) size() int64 {
 	if p.dense != nil {
 		return 8*int64(cap(p.words)) + p.dense.Bytes()
 	}
+	if !p.indexed { // the index that a finder would make
+		return 8*int64(cap(p.words)) + index.Bytes(max(p.hashed.Room(), len(p.words)))
+	}
 	return 8*int64(cap(p.words)) + index.Bytes(p.hashed.Room())
 }
 
@@ -73,7 +80,10 @@ func (p *packedKeys) insert(s *scratch, keys []*vec.Vector, ids []int32, expecte
 	if expected > cap(p.words) {
 		p.words = append(make([]uint64, 0, capacityFor(expected, cap(p.words))), p.words...)
 	}
-	if p.chooseDense(words, ids, expected) {
+	if !p.indexed && p.insertAscending(words, ids) {
+		return true
+	}
+	if p.chooseIndex(words, expected); p.dense != nil {
 		s.fresh = p.dense.Insert(words, ids, int32(start), s.fresh[:0])
 		p.words = p.words[:start+len(s.fresh)]
 		for j, i := range s.fresh {
@@ -91,6 +101,28 @@ func (p *packedKeys) insert(s *scratch, keys []*vec.Vector, ids []int32, expecte
 		ids[i] = id
 	}
 	return true
+}
+
+// insertAscending returns false, having added nothing, if a word is out of order.
+func (p *packedKeys) insertAscending(words []uint64, ids []int32) bool {
+	kept, id, last, disorder := p.words[:cap(p.words)], len(p.words)-1, words[0], 0
+	if id < 0 {
+		id = 0
+	} else {
+		last = kept[id]
+	}
+	if ids = ids[:len(words)]; words[0] < last {
+		return false
+	}
+	for i, w := range words {
+		disorder |= bit(w < last)
+		id += bit(w != last)
+		kept[id], ids[i], last = w, int32(id), w
+	}
+	if disorder == 0 {
+		p.words = kept[:id+1]
+	}
+	return disorder == 0
 }
 
 // layOut changes the fields so that they hold the keys in s.flat too, and drops
@@ -127,31 +159,25 @@ func (p *packedKeys) layOut(s *scratch) bool {
 		}
 		p.words[id] = word
 	}
-	*p = packedKeys{fields: fields, words: p.words}
+	*p = packedKeys{fields: fields, words: p.words, indexed: p.indexed || !slices.IsSorted(p.words)}
 	return true
 }
 
-// chooseDense chooses the index for inserting words, and reports whether it is
-// the dense one.
-func (p *packedKeys) chooseDense(words []uint64, ids []int32, expected int) bool {
-	switch {
-	case p.dense != nil && p.dense.Find(words, ids):
-		return true
-	case p.dense == nil && len(p.words) < p.nextLook:
-		return false
+// chooseIndex makes sure of an index of the kind that suits inserting words.
+func (p *packedKeys) chooseIndex(words []uint64, expected int) {
+	p.indexed = true
+	if p.dense != nil && p.dense.Covers(words) || p.dense == nil && len(p.words) < p.nextLook {
+		return
 	}
 	low, high, expected := slices.Min(words), slices.Max(words), max(expected, minDenseKeys)
 	if p.dense != nil && p.dense.Extend(low, high, expected) {
-		return true
+		return
 	}
 	if p.dense = index.NewDense(p.words, low, high, expected); p.dense != nil {
 		p.hashed = index.Index{}
-		return true
-	}
-	if p.nextLook = max(2*len(p.words), minDenseKeys); p.hashed.Room() == 0 {
+	} else if p.nextLook = max(2*len(p.words), minDenseKeys); p.hashed.Len() < len(p.words) {
 		p.hashed = index.Of(hashWords(nil, p.words))
 	}
-	return false
 }
 
 func hashWords(hashes, words []uint64) []uint64 {

@@ -6,13 +6,15 @@
 //
 // A [Table] holds its keys in one of two ways. Whole numbers that fit in 64 bits
 // together are packed into a word (packed.go), which indexes an array if the
-// words are close together. Other keys are kept as columns (columns.go), and a
-// packed table turns into that kind when it meets a key that does not fit. In
-// front of either, a cache answers for dictionary codes seen before (codes.go).
+// words are close together, and needs no index while they ascend. Other keys are
+// kept as columns (columns.go), and a packed table turns into that kind when it
+// meets a key that does not fit. In front of either, a cache answers for
+// dictionary codes seen before (codes.go).
 package hashtable
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/iskra-engine/iskra/internal/index"
 	"github.com/iskra-engine/iskra/internal/sql/types"
@@ -30,6 +32,7 @@ type Table struct {
 	packed  *packedKeys
 	columns *columnKeys
 
+	indexing sync.Mutex // for the first finder to make an index that inserts did without
 	expected int
 	codes    codeCache
 	scratch  scratch
@@ -69,6 +72,21 @@ func (t *Table) Reset() {
 	t.packed, t.columns, t.expected, t.codes = newPackedKeys(t.types), nil, 0, codeCache{}
 	if t.packed == nil {
 		t.columns = newColumnKeys(t.types)
+	}
+}
+
+// Clear is Reset for a table that will take about as many keys again. It keeps
+// what memory it can, and expects that many.
+func (t *Table) Clear() {
+	n, packed, columns := t.Len(), t.packed, t.columns
+	t.Reset()
+	switch t.expected = n; {
+	case packed != nil:
+		packed.hashed.Clear()
+		t.packed.words, t.packed.hashed = packed.words[:0], packed.hashed
+	case t.columns != nil:
+		columns.clear()
+		t.columns = columns
 	}
 }
 
@@ -129,6 +147,8 @@ func (t *Table) Keys(from, to int, out []*vec.Vector) {
 
 // Size returns the bytes held, apart from working memory for one batch.
 func (t *Table) Size() int64 {
+	t.indexing.Lock()
+	defer t.indexing.Unlock()
 	if t.packed != nil {
 		return t.packed.size() + t.codes.size()
 	}
@@ -165,7 +185,16 @@ type Finder struct {
 }
 
 // NewFinder returns a finder for one goroutine.
-func (t *Table) NewFinder() *Finder { return &Finder{table: t, scratch: newScratch(t.types)} }
+func (t *Table) NewFinder() *Finder {
+	t.indexing.Lock()
+	defer t.indexing.Unlock()
+	if p := t.packed; p != nil && !p.indexed {
+		if p.indexed = true; len(p.words) > 0 {
+			p.chooseIndex(p.words[:1], len(p.words))
+		}
+	}
+	return &Finder{table: t, scratch: newScratch(t.types)}
+}
 
 // Find sets ids[i] to the id of each of the n rows, or to None.
 func (f *Finder) Find(keys []*vec.Vector, n int, ids []int32) {

@@ -62,6 +62,10 @@ func checkAgainstMap(t *testing.T, random *rand.Rand) {
 		return keys, ids
 	}
 	table, want := New(of), map[string]int32{}
+	if keys, ids := next(3000); random.IntN(2) == 0 {
+		table.Insert(keys, len(ids), ids)
+		table.Clear()
+	}
 	table.Reserve(random.IntN(2) * random.IntN(5000))
 	finder := table.NewFinder()
 	for few := 1; few < 6000; few *= 2 {
@@ -142,6 +146,34 @@ func TestGrowsWithinItsEstimate(t *testing.T) {
 		for b, keys := range batches {
 			if finder.Find(keys, len(ids), ids); !slices.Equal(ids, vec.Sequence(nil, b*len(ids), (b+1)*len(ids))) {
 				t.Fatalf("%s: batch %d has the wrong ids", name, b)
+			}
+		}
+	}
+}
+
+func TestKeysThatAscendForAWhile(t *testing.T) {
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		table, want, key := New([]*types.Type{types.Long}), map[any]int32{}, random.Int64N(400)-200
+		for range 20 {
+			ids := make([]int32, 1+random.IntN(30))
+			v := longs(len(ids), func(int64) int64 {
+				if key += random.Int64N(2) << (seed % 2 * 20); random.IntN(200) == 0 {
+					key -= 3 << (seed % 2 * 20)
+				}
+				return key
+			})
+			if random.IntN(20) == 0 {
+				v.SetNull(len(ids) - 1)
+			}
+			table.Insert([]*vec.Vector{v}, len(ids), ids)
+			for row, id := range ids {
+				if _, has := want[v.Get(row)]; !has {
+					want[v.Get(row)] = int32(len(want))
+				}
+				if id != want[v.Get(row)] {
+					t.Fatalf("seed %d: inserted %v as %d, want %d", seed, v.Get(row), id, want[v.Get(row)])
+				}
 			}
 		}
 	}
