@@ -3,7 +3,6 @@ package fn
 import (
 	"math"
 	"reflect"
-	"strings"
 	"sync"
 
 	"github.com/iskra-engine/iskra/internal/sql/kernel"
@@ -44,8 +43,8 @@ func tryFunction(name, op, example string) Function {
 }
 
 func formatInfix(name string, args []string) string {
-	if len(args) != 2 || name == "mod" {
-		return name + "(" + strings.Join(args, ", ") + ")"
+	if len(args) != 2 || name == "mod" || name == "equal_null" {
+		return callText(name, args...)
 	}
 	return "(" + args[0] + " " + name + " " + args[1] + ")"
 }

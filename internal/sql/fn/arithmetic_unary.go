@@ -14,7 +14,7 @@ func init() {
 			if name == "negative" || name == "positive" {
 				return "(" + symbol + " " + strings.Join(args, ", ") + ")"
 			}
-			return name + "(" + strings.Join(args, ", ") + ")"
+			return callText(name, args...)
 		}
 	}
 	Register(

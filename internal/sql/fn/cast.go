@@ -13,29 +13,16 @@ import (
 func init() {
 	Register(Function{Name: "cast", Usage: "cast(x AS type) - Converts x to a type. try_cast gives NULL where cast would raise an error.",
 		Examples: []string{"cast('10' AS INT)", "try_cast('ten' AS INT)"}, Bind: bindCast})
-	for name, t := range map[string]*types.Type{
-		"boolean": types.Boolean, "tinyint": types.Byte, "smallint": types.Short, "int": types.Int, "bigint": types.Long,
-		"float": types.Float, "double": types.Double, "decimal": types.Decimal(10, 0), "string": types.String,
-		"binary": types.Binary, "date": types.Date, "timestamp": types.Timestamp,
-	} {
-		Register(Function{Name: name, Usage: name + "(x) - Returns cast(x AS " + t.SQL() + ").", Examples: []string{name + "(NULL)"},
-			Format: func(_ string, args []string) string { return strings.Join(args, ", ") },
-			Bind:   func(c *Call) (*Bound, error) { return bindCastTo(c, t) }})
-	}
 }
 
 func bindCast(c *Call) (*Bound, error) {
 	if c.Target == nil {
 		return nil, types.Errorf("UNRESOLVED_ROUTINE", "A cast is written CAST(x AS type).")
 	}
-	return bindCastTo(c, c.Target)
-}
-
-func bindCastTo(c *Call, to *types.Type) (*Bound, error) {
 	if err := c.Arity(1, 1); err != nil {
 		return nil, err
 	}
-	from := c.Args[0].Type
+	from, to := c.Args[0].Type, c.Target
 	if !types.CanCast(from, to, c.ANSI()) {
 		return nil, cannotCast(c, from, to)
 	}

@@ -3,7 +3,6 @@ package fn
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/iskra-engine/iskra/internal/sql/kernel"
 	"github.com/iskra-engine/iskra/internal/sql/types"
@@ -22,13 +21,7 @@ func init() {
 		comparisonFunction("<=", "is at most", comparison{swap: true, negate: true}),
 		comparisonFunction(">=", "is at least", comparison{negate: true}),
 		Function{Name: "<=>", Aliases: []string{"equal_null"}, Usage: "a <=> b - Returns whether a equals b, where NULL equals only NULL.",
-			Examples: []string{"NULL <=> NULL", "1 <=> NULL"}, Bind: bindNullSafeEqual,
-			Format: func(name string, args []string) string {
-				if name == "<=>" {
-					return formatInfix(name, args)
-				}
-				return name + "(" + strings.Join(args, ", ") + ")"
-			}},
+			Examples: []string{"NULL <=> NULL", "1 <=> NULL"}, Bind: bindNullSafeEqual, Format: formatInfix},
 	)
 }
 
