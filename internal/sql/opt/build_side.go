@@ -7,7 +7,7 @@ import "github.com/iskra-engine/iskra/internal/sql/plan"
 func (o *optimizer) chooseBuildSides(n plan.Node) plan.Node {
 	n = plan.MapInputs(n, o.chooseBuildSides)
 	j, ok := n.(*plan.Join)
-	if !ok || j.In != nil {
+	if !ok || j.In != nil || j.Kind == plan.Single && j.Condition == nil {
 		return n
 	}
 	cost := func(side plan.Node) float64 { return buildCost(o.estimator.Rows(side), o.estimator.width(side)) }

@@ -31,9 +31,9 @@ func (o *optimizer) newDomain(left plan.Node, outer []expr.Column) (plan.Node, *
 	columns := o.columns(left)
 	fields := each(outer, func(c expr.Column) int { return expr.IndexOf(columns, c.ID) })
 	d := &domain{optimizer: o, outer: pick(columns, fields)}
-	if anyNode(left, is[*plan.Previous]) { // which differs each time, as a definition may not
-		if anyNode(left, func(n plan.Node) bool { return anyExpr(n, volatile) }) {
-			o.fail(types.Unsupported("a correlated subquery over random values in a recursive query"))
+	if readsPrevious(left, nil) { // which differs each time, as a definition may not
+		if anyNode(left, func(n plan.Node) bool { return anyExpr(n, volatile) || is[*plan.Recursive](n) }) {
+			o.fail(types.Unsupported("a correlated subquery over random values or another recursion in a recursive query"))
 		}
 		d.outerRows = func() (plan.Node, []expr.Column) {
 			copied := o.clone(left)
@@ -47,6 +47,17 @@ func (o *optimizer) newDomain(left plan.Node, outer []expr.Column) (plan.Node, *
 		return use, use.Output
 	}
 	return &plan.Reuse{Definition: shared, Output: columns, Fields: positionsWhere(columns, func(expr.Column) bool { return true })}, d
+}
+
+// readsPrevious reports whether n reads the rows of a recursion that is not within it.
+func readsPrevious(n plan.Node, within []int) bool {
+	switch n := n.(type) {
+	case *plan.Previous:
+		return !slices.Contains(within, n.ID)
+	case *plan.Recursive:
+		within = append(slices.Clip(within), n.ID)
+	}
+	return slices.ContainsFunc(n.Inputs(), func(input plan.Node) bool { return readsPrevious(input, within) })
 }
 
 // distinctValues returns a new plan for the domain itself.

@@ -22,6 +22,10 @@ func (k keyPair) spread() float64 {
 func keySelectivity(keys []keyPair) float64 {
 	selectivity := 1.0
 	for i, key := range keys {
+		if len(keys) > 1 && (key.left.aggregated || key.right.aggregated) { // as in price = min(price), for the same item
+			selectivity *= unknownSelectivity
+			continue
+		}
 		sameTables := func(k keyPair) bool { return k.left.origin == key.left.origin && k.right.origin == key.right.origin }
 		if slices.IndexFunc(keys, sameTables) < i {
 			continue
@@ -33,6 +37,20 @@ func keySelectivity(keys []keyPair) float64 {
 			}
 		}
 		selectivity /= max(largest, min(product, key.left.originRows, key.right.originRows))
+	}
+	return selectivity
+}
+
+// residualSelectivity is selectivity for the conjuncts of a join that are not keys.
+// Most of what an OR drops has been dropped by the filters derived from it.
+func (e *Estimator) residualSelectivity(conjuncts []*expr.Expr, values columnValues) float64 {
+	selectivity := 1.0
+	for i, c := range conjuncts {
+		if s := e.selectivity(conjuncts[i:i+1], values); c.Op == expr.OpOr {
+			selectivity *= max(s, unknownSelectivity)
+		} else {
+			selectivity *= s
+		}
 	}
 	return selectivity
 }
@@ -58,7 +76,7 @@ func (e *Estimator) matches(j *plan.Join, left columnValues, rightSide plan.Node
 			others = append(others, c)
 		}
 	}
-	rest := e.selectivity(others, func(id expr.ColumnID) valueEstimate {
+	rest := e.residualSelectivity(others, func(id expr.ColumnID) valueEstimate {
 		if rightColumns.has(id) {
 			return right(id)
 		}

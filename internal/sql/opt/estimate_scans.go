@@ -113,6 +113,14 @@ func (e *Estimator) scanSelectivity(s *plan.Scan, filters []*expr.Expr) float64 
 	}
 }
 
+// quickSelectivity is scanSelectivity for when it is not worth taking a sample.
+func (e *Estimator) quickSelectivity(s *plan.Scan, filters []*expr.Expr) float64 {
+	if _, sampled := e.rows[s]; sampled {
+		return e.scanSelectivity(s, filters)
+	}
+	return e.selectivity(filters, e.tableValues(s))
+}
+
 // onlyCompares reports whether c is made of comparisons of a column with constants.
 func onlyCompares(c *expr.Expr) bool {
 	if c.Op == expr.OpAnd || c.Op == expr.OpOr {

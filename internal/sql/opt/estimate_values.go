@@ -13,9 +13,10 @@ type valueEstimate struct {
 	distinct float64
 	// domain is how many values there were before filters on other columns, and
 	// so how many those that are left were drawn from.
-	domain    float64
-	low, high float64 // equal if unknown
-	nulls     float64 // as a fraction
+	domain     float64
+	low, high  float64 // equal if unknown
+	nulls      float64 // as a fraction
+	aggregated bool    // the values are results of an aggregate function
 
 	origin     plan.Node // the scan or aggregate that the values come from, or nil
 	originRows float64   // before any filter
@@ -73,6 +74,7 @@ func (e *Estimator) estimateValues(n plan.Node, id expr.ColumnID) valueEstimate 
 		if position < len(n.Keys) {
 			return e.valuesIn(n.Input).of(n.Keys[position].Expr)
 		}
+		unknown.aggregated = true
 	case *plan.Expand:
 		return e.valuesIn(n.Input).of(n.Rows[0][position])
 	case *plan.Reuse:
@@ -108,6 +110,9 @@ func (e *Estimator) afterJoin(j *plan.Join, id expr.ColumnID, v valueEstimate) v
 		}
 		if l, r, ok := equated(c, e.columnSet(j.Left), e.columnSet(j.Right)); ok {
 			v.distinct = min(v.distinct, e.valuesIn(j.Left).of(l).distinct, e.valuesIn(j.Right).of(r).distinct)
+			if j.Kind == plan.Semi { // or a later join with the same relation would seem to thin it again
+				v.domain = v.distinct
+			}
 		}
 	}
 	return v

@@ -185,7 +185,7 @@ func (g *joinGraph) estimate() {
 	}
 	for i := range g.predicates {
 		p := &g.predicates[i]
-		p.selectivity = e.selectivity([]*expr.Expr{p.condition}, values)
+		p.selectivity = e.residualSelectivity([]*expr.Expr{p.condition}, values)
 		if args := p.condition.Args; isEquality(p.condition) {
 			p.operands = [2]relationSet{g.readBy(args[0]), g.readBy(args[1])}
 			p.key = keyPair{values.of(args[0]), values.of(args[1])}
@@ -204,6 +204,7 @@ func (c *class) within(set relationSet, rows float64) valueEstimate {
 	for i := range c.members {
 		if m := &c.members[i]; set.contains(m.relation) {
 			result.distinct, result.domain = min(result.distinct, m.values.distinct), min(result.domain, m.values.domain)
+			result.aggregated = result.aggregated || m.values.aggregated
 			if m.values.originRows >= result.originRows {
 				result.origin, result.originRows = m.values.origin, m.values.originRows
 			}

@@ -28,7 +28,7 @@ func (o *optimizer) orderFilters(n plan.Node) plan.Node {
 			together := where(free, func(other *expr.Expr) bool { return slices.Equal(setOf(distinctColumns(other)), columns) })
 			rank := 0.0
 			if len(together) < len(free) {
-				rank = (1 - o.estimator.scanSelectivity(scan, together)) / evaluationCost(expr.And(together...))
+				rank = (1 - o.estimator.quickSelectivity(scan, together)) / evaluationCost(expr.And(together...))
 			}
 			for _, other := range together {
 				ranks[other] = rank

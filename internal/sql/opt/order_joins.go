@@ -7,8 +7,11 @@ import (
 	"github.com/iskra-engine/iskra/internal/sql/plan"
 )
 
-// maxPairsTried bounds the dynamic programming. Past it, joins are ordered greedily.
-const maxPairsTried = 300_000
+// The bounds of the dynamic programming. Past them, joins are ordered greedily.
+const (
+	maxSearchedRelations = 20
+	maxPairsTried        = 300_000
+)
 
 // orderJoins finds the cheapest order for each tree of joins.
 func (o *optimizer) orderJoins(n plan.Node) plan.Node {
@@ -53,6 +56,9 @@ func (g *joinGraph) leaf(i int) *joinTree {
 // searchAll builds the best tree for every connected set, smallest first. It
 // returns nil if there are too many, or if a cross join is needed.
 func (g *joinGraph) searchAll(leaves []*joinTree) *joinTree {
+	if len(leaves) > maxSearchedRelations {
+		return nil
+	}
 	bySize := make([][]*joinTree, len(leaves)+1)
 	bySize[1] = leaves
 	best := map[relationSet]*joinTree{}

@@ -23,6 +23,10 @@ func (o *optimizer) unique(n plan.Node, columns columnSet, depth int) bool {
 	case *plan.Project:
 		kept := where(n.Exprs, func(e plan.Named) bool { return columns.has(e.Column.ID) && isRef(e.Expr) })
 		return o.unique(n.Input, setOf(distinctColumns(plan.ExprsOf(kept)...)), depth-1)
+	case *plan.Reuse:
+		body := n.Definition.Plan
+		fields := pick(n.Fields, positionsWhere(n.Output, func(c expr.Column) bool { return columns.has(c.ID) }))
+		return o.unique(body, setOf(pick(o.columns(body), fields)), depth-1)
 	case *plan.Join:
 		return n.Kind != plan.RightOuter && n.Kind != plan.FullOuter && o.unique(n.Left, columns, depth-1) &&
 			(n.Kind != plan.Inner && n.Kind != plan.LeftOuter || o.matchesAtMostOnce(n, depth-1))
@@ -50,6 +54,8 @@ func exactlyOneRow(n plan.Node) bool {
 		return len(n.Keys) == 0
 	case *plan.Project:
 		return exactlyOneRow(n.Input)
+	case *plan.Reuse:
+		return exactlyOneRow(n.Definition.Plan)
 	}
 	return false
 }
