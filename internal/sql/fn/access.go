@@ -135,6 +135,15 @@ func offsetFromOne(index int64, length int32) (int64, error) {
 
 // expectSearch checks a collection, and a value to compare with its elements or keys.
 func (c *Call) expectSearch(collection Param, subcondition string) ([]*types.Type, error) {
+	args, err := c.expectWidened(collection, subcondition)
+	if err != nil {
+		return nil, err
+	}
+	return args, c.RequireOrderable(args[1])
+}
+
+// expectWidened gives a value and a collection's elements or keys one type.
+func (c *Call) expectWidened(collection Param, subcondition string) ([]*types.Type, error) {
 	args, err := c.Expect(collection, AnyType)
 	if err != nil {
 		return nil, err
@@ -143,10 +152,10 @@ func (c *Call) expectSearch(collection Param, subcondition string) ([]*types.Typ
 	widened.Fields = append([]types.Field(nil), widened.Fields...)
 	common := types.CommonWithoutStrings(widened.Fields[0].Type, args[1], c.ANSI())
 	if common == nil {
-		return nil, c.Mismatch(subcondition, "%q cannot be looked for in %q.", args[1].SQL(), args[0].SQL())
+		return nil, c.Mismatch(subcondition, "%q does not go with %q.", args[1].SQL(), args[0].SQL())
 	}
 	widened.Fields[0].Type = common
-	return []*types.Type{&widened, common}, c.RequireOrderable(common)
+	return []*types.Type{&widened, common}, nil
 }
 
 // searchFirstChild returns a search for the second argument among the elements or keys of the first.

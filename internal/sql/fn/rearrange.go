@@ -14,6 +14,7 @@ type elementPool struct {
 	args     []*vec.Vector
 	starts   []int32 // of each pooled argument, in values
 	single   []bool  // whether an argument is one element, rather than an array
+	picked   int     // how many elements the batch's result has so far
 	copied   *vec.Vector
 	comparer func(i, j int) int
 }
@@ -95,6 +96,7 @@ func rearranging(pick elementPicker, single ...bool) Driver {
 			pool.load(args, out.Type.Fields[0].Type)
 			picked = picked[:0]
 			err := drive(out, false, func(i int) (_ vec.Span, err error) {
+				pool.picked = len(picked)
 				scratch, err = pick(&pool, scratch[:0], i)
 				picked = append(picked, scratch...)
 				return vec.Span{Start: int32(len(picked) - len(scratch)), Len: int32(len(scratch))}, err

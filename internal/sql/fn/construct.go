@@ -1,0 +1,161 @@
+package fn
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/iskra-engine/iskra/internal/sql/kernel"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
+)
+
+func init() {
+	Register(
+		define("array(a, ...) - An array of the arguments.", bindArray, "array(1, 2.5, NULL)", "array()", "array(array(1), array())", "array(1, DATE'2020-01-01')"),
+		define("map(key, value, ...) - A map of keys and values in turn.", bindMap, "map(1, 'a', 2L, NULL)", "map()", "map(1, 2, 1, 3)", "map(NULL, 1)", "map(1)"),
+		define("named_struct(name, value, ...) - A struct of names and values in turn.", bindNamedStruct, "named_struct('a', 1, 'b', array(NULL))", "named_struct(1, 1)", "named_struct('a')"),
+		define("struct(a, ...) - A struct of the arguments. A field is named after its column, or else col1, col2 and so on.", bindStruct, "struct(1, 'a')"),
+	)
+}
+
+// commonField returns the type that every step-th argument from first on is cast to.
+func (c *Call) commonField(first, step int) (types.Field, error) {
+	var of []*types.Type
+	nullable := false
+	for i := first; i < len(c.Args); i += step {
+		of, nullable = append(of, c.Args[i].Type), nullable || c.Args[i].Nullable
+	}
+	t, err := c.Common(of...)
+	return types.Field{Type: t, Nullable: nullable}, err
+}
+
+// interleaving makes an array or map of n elements for each row. The arguments go
+// to its children in turn.
+func interleaving(result *types.Type, n int) func() Kernel {
+	return func() Kernel {
+		pools := make([]*vec.Vector, len(result.Fields))
+		for i, f := range result.Fields {
+			pools[i] = vec.New(f.Type)
+		}
+		var order []int32
+		return func(args []*vec.Vector, out *vec.Vector) error {
+			spans := vec.Values[vec.Span](out)
+			order = order[:0]
+			for i := range spans {
+				spans[i] = vec.Span{Start: int32(i * n), Len: int32(n)}
+				for j := range n {
+					order = append(order, int32(j*out.Len+i))
+				}
+			}
+			for child, pool := range pools {
+				pool.Reset(0)
+				for j := range n {
+					pool.Append(args[j*len(pools)+child], nil)
+				}
+				out.Children[child].Gather(pool, order, false)
+			}
+			if result.Kind == types.KindMap {
+				return checkMapKeys(out)
+			}
+			return nil
+		}
+	}
+}
+
+func bindArray(c *Call) (*Bound, error) {
+	element, err := c.commonField(0, 1)
+	if err != nil {
+		return nil, err
+	}
+	result := types.Array(element.Type, element.Nullable)
+	return lax(repeatedType(element.Type, len(c.Args)), result, false, interleaving(result, len(c.Args))), nil
+}
+
+func (c *Call) requirePairs() error {
+	if len(c.Args)%2 != 0 {
+		return types.Errorf("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "`%s` takes an even number of arguments, but was given %d.", c.Name, len(c.Args))
+	}
+	return nil
+}
+
+func (c *Call) requireMapKey(t *types.Type) error {
+	if holdsMap(t) {
+		return c.Mismatch("INVALID_MAP_KEY_TYPE", "the key of a map cannot be or hold a map, as %q does.", t.SQL())
+	}
+	return nil
+}
+
+func bindMap(c *Call) (*Bound, error) {
+	if err := c.requirePairs(); err != nil {
+		return nil, err
+	}
+	key, err := c.commonField(0, 2)
+	if err != nil {
+		return nil, c.Mismatch("CREATE_MAP_KEY_DIFF_TYPES", "the keys must have a type in common.")
+	}
+	value, err := c.commonField(1, 2)
+	if err != nil {
+		return nil, c.Mismatch("CREATE_MAP_VALUE_DIFF_TYPES", "the values must have a type in common.")
+	}
+	result, entries := types.Map(key.Type, value.Type, value.Nullable), len(c.Args)/2
+	b := lax(slices.Repeat([]*types.Type{key.Type, value.Type}, entries), result, false, interleaving(result, entries))
+	b.CanFail = true
+	return b, c.requireMapKey(key.Type)
+}
+
+// checkMapKeys fails if a map has a null key, or the same one twice.
+func checkMapKeys(maps *vec.Vector) error {
+	keys := maps.Children[0]
+	compare := kernel.Comparer(keys, keys)
+	var sorted []int32
+	for row := range maps.Len {
+		sorted = appendSpan(sorted[:0], spanAt(maps, row))
+		slices.SortFunc(sorted, func(i, j int32) int { return compare(int(i), int(j)) })
+		for i, key := range sorted {
+			if keys.IsNull(int(key)) {
+				return types.Errorf("NULL_MAP_KEY", "The key of a map cannot be NULL.")
+			}
+			if i > 0 && compare(int(sorted[i-1]), int(key)) == 0 {
+				return types.Errorf("DUPLICATED_MAP_KEY", "A map cannot have the key %s twice.", types.Literal(keys.Type, keys.Get(int(key))))
+			}
+		}
+	}
+	return nil
+}
+
+// structOf binds a call whose every step-th argument is a field.
+func structOf(c *Call, step int, name func(field int) string) *Bound {
+	fields := make([]types.Field, len(c.Args)/step)
+	for i := range fields {
+		arg := c.Args[(i+1)*step-1]
+		fields[i] = types.Field{Name: name(i), Type: arg.Type, Nullable: arg.Nullable}
+	}
+	return lax(c.Types(), types.Struct(fields...), false, func() Kernel {
+		return func(args []*vec.Vector, out *vec.Vector) error {
+			for i, child := range out.Children {
+				if flat := args[(i+1)*step-1].Flat(child); flat != child {
+					child.Alias(flat)
+				}
+			}
+			return nil
+		}
+	})
+}
+
+func bindNamedStruct(c *Call) (*Bound, error) {
+	if err := c.requirePairs(); err != nil {
+		return nil, err
+	}
+	for i := 0; i < len(c.Args); i += 2 {
+		if name := c.Args[i]; name.Type.Kind != types.KindString || name.Value == nil {
+			return nil, c.Mismatch("CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING", "argument %d must be a constant string, to name a field.", i+1)
+		}
+	}
+	return structOf(c, 2, func(field int) string { return c.Args[2*field].Value.(string) }), nil
+}
+
+// bindStruct cannot tell a column from another expression. Where there are
+// columns, the analyser calls named_struct.
+func bindStruct(c *Call) (*Bound, error) {
+	return structOf(c, 1, func(field int) string { return fmt.Sprint("col", field+1) }), nil
+}

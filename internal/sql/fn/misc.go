@@ -1,0 +1,75 @@
+package fn
+
+import (
+	"strings"
+
+	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
+)
+
+func init() {
+	Register(
+		define("typeof(x) - The name of the type of x.", bindTypeOf, "typeof(1)", "typeof(array(1.5))", "typeof(NULL)"),
+		define("raise_error(message) - Fails the query.", bindRaiseError, "raise_error('stop')", "if(true, 1, raise_error('stop'))"),
+		define("assert_true(condition[, message]) - NULL if condition is true. Otherwise it fails the query.", bindAssertTrue, "assert_true(0 < 1, 'no')", "assert_true(NULL, 'no')"),
+	)
+	for _, t := range []*types.Type{
+		types.Boolean, types.Byte, types.Short, types.Int, types.Long, types.Float, types.Double, types.Decimal(10, 0), types.String, types.Binary, types.Date, types.Timestamp,
+	} {
+		name, _, _ := strings.Cut(t.String(), "(")
+		example := name + "('1')"
+		if t.Datetime() {
+			example = name + "('2020-01-02')"
+		}
+		Register(define(name+"(x) - x cast to "+t.SQL()+".", castingTo(t), example).shown(func(_ string, args []string) string {
+			return "CAST(" + strings.Join(args, ", ") + " AS " + t.SQL() + ")"
+		}))
+	}
+}
+
+func bindTypeOf(c *Call) (*Bound, error) {
+	args, err := c.Expect(AnyType)
+	if err != nil {
+		return nil, err
+	}
+	return &Bound{Args: args, Result: types.String, NewKernel: filling(args[0].String()).NewKernel}, nil
+}
+
+func raisedByUser(messages *vec.Vector, row int) error {
+	if messages.IsNull(row) {
+		return types.Errorf("USER_RAISED_EXCEPTION", "null")
+	}
+	return types.Errorf("USER_RAISED_EXCEPTION", "%s", textAt(messages, row))
+}
+
+// raising binds a call that has no value, only errors.
+func raising(args []*types.Type, check func(args []*vec.Vector, row int) error) *Bound {
+	b := lax(args, types.Null, true, func() Kernel {
+		return func(args []*vec.Vector, out *vec.Vector) (err error) {
+			for i := 0; i < out.Len && err == nil; i++ {
+				err = check(args, i)
+			}
+			return err
+		}
+	})
+	b.CanFail = true
+	return b
+}
+
+func bindRaiseError(c *Call) (*Bound, error) {
+	args, err := c.Expect(aString)
+	return raising(args, func(args []*vec.Vector, row int) error { return raisedByUser(args[0], row) }), err
+}
+
+func bindAssertTrue(c *Call) (*Bound, error) {
+	args, err := c.ExpectBetween(1, 2, aBoolean, aString)
+	return raising(args, func(args []*vec.Vector, row int) error {
+		switch {
+		case !args[0].IsNull(row) && valueAt[bool](args[0], row):
+			return nil
+		case len(args) == 2:
+			return raisedByUser(args[1], row)
+		}
+		return types.Errorf("USER_RAISED_EXCEPTION", "'%s' is not true!", c.Args[0].Name)
+	}), err
+}

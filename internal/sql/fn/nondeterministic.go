@@ -1,0 +1,90 @@
+package fn
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
+)
+
+func init() {
+	Register(
+		define("rand([seed]) - A uniformly random number from 0 to below 1.", bindRandom(func(r *xorShift) func() float64 { return r.uniform }), "rand(0)", "random(-7L)", "rand(NULL)", "rand() < 1").alias("random"),
+		define("randn([seed]) - A random number from the standard normal distribution.", bindRandom((*xorShift).gaussians), "randn(0)"),
+		define("monotonically_increasing_id() - A unique number: the partition times 2^33, plus the row's position in it.", func(c *Call) (*Bound, error) {
+			return perPartition(nil, types.Long, func(partition int) func() int64 {
+				next := int64(partition) << 33
+				return func() int64 { next++; return next - 1 }
+			}), c.Arity(0, 0)
+		}, "monotonically_increasing_id()"),
+		define("spark_partition_id() - The number of the row's partition.", func(c *Call) (*Bound, error) {
+			return perPartition(nil, types.Int, func(partition int) func() int32 { return func() int32 { return int32(partition) } }), c.Arity(0, 0)
+		}, "spark_partition_id()").shownAs("SPARK_PARTITION_ID"),
+	)
+}
+
+// perPartition binds a function whose values are a series that start begins for each task.
+func perPartition[T any](args []*types.Type, result *types.Type, start func(partition int) func() T) *Bound {
+	return &Bound{Args: args, Result: result, Nondeterministic: true, NewKernel: func(context *Context) Kernel {
+		next := start(context.Partition)
+		return func(_ []*vec.Vector, out *vec.Vector) error {
+			return drive(out, false, func(int) (T, error) { return next(), nil })
+		}
+	}}
+}
+
+func bindRandom(series func(*xorShift) func() float64) binder {
+	return func(c *Call) (*Bound, error) {
+		args, err := c.ExpectBetween(0, 1, anIndex)
+		if err != nil {
+			return nil, err
+		}
+		seed := c.Seed
+		if len(args) == 1 {
+			if !c.Args[0].Constant {
+				return nil, types.Errorf("SEED_EXPRESSION_IS_UNFOLDABLE", "The seed of `%s` must be a constant.", c.Name)
+			}
+			seed, _ = c.Args[0].Value.(int64)
+		}
+		return perPartition(args, types.Double, func(partition int) func() float64 { return series(newXORShift(seed + int64(partition))) }), nil
+	}
+}
+
+// xorShift gives the same numbers for a seed as Spark's generator does.
+type xorShift uint64
+
+func newXORShift(seed int64) *xorShift {
+	const scalaArraySeed = 0x3c074a61
+	bytes := binary.BigEndian.AppendUint64(nil, uint64(seed))
+	low := murmur3(bytes, scalaArraySeed)
+	return new(xorShift(murmur3(bytes, low)<<32 | low))
+}
+
+func (r *xorShift) bits(n int) uint64 {
+	*r ^= *r << 21
+	*r ^= *r >> 35
+	*r ^= *r << 4
+	return uint64(*r) & (1<<n - 1)
+}
+
+func (r *xorShift) uniform() float64 { return float64(r.bits(26)<<27+r.bits(27)) / (1 << 53) }
+
+// gaussians uses the polar method, which makes two at a time.
+func (r *xorShift) gaussians() func() float64 {
+	var spare float64
+	var hasSpare bool
+	return func() float64 {
+		if hasSpare = !hasSpare; !hasSpare {
+			return spare
+		}
+		for {
+			x, y := 2*r.uniform()-1, 2*r.uniform()-1
+			if s := float64(x*x) + float64(y*y); s > 0 && s < 1 {
+				scale := math.Sqrt(-2 * math.Log(s) / s)
+				spare = y * scale
+				return x * scale
+			}
+		}
+	}
+}

@@ -1,0 +1,196 @@
+package fn
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/iskra-engine/iskra/internal/sql/types"
+)
+
+func init() {
+	Register(
+		define("length(str) - The characters in a string, or the bytes in a binary.", byFirstKind(types.KindBinary, byteLength(1),
+			returning(types.Int, Unary(func(s string) int32 { return int32(utf8.RuneCountInString(s)) }), aString)),
+			"length('ящик ')", "len(x'd18f')", "char_length(1.50)", "character_length('😀')").alias("len", "char_length", "character_length"),
+		define("octet_length(str) - The bytes in str.", byteLength(1), "octet_length('ящик')"),
+		define("bit_length(str) - The bits in str.", byteLength(8), "bit_length('я')"),
+
+		defineTrim("trim([characters, ]str) - str without spaces, or those characters, at either end.", "BOTH", strings.Trim, `trim(' \ta ')`, "trim(BOTH 'яx' FROM 'xяaя')", "trim('', ' a')"),
+		defineTrim("ltrim([characters, ]str) - str without spaces, or those characters, at its start.", "LEADING", strings.TrimLeft, "ltrim(' a ')", "trim(LEADING 'a' FROM 'aba')"),
+		defineTrim("rtrim([characters, ]str) - str without spaces, or those characters, at its end.", "TRAILING", strings.TrimRight, "rtrim(' a ')", "rtrim('a', 'aba')"),
+		define("btrim(str[, characters]) - As trim, with the arguments the other way round.",
+			byArity(1, trimmingSpaces(strings.Trim), returning(types.String, Binary(strings.Trim), aString, aString)), "btrim(' a ')", "btrim('SLaLS', 'LS')"),
+		define("lpad(str, len[, pad]) - str cut to len characters, or made that long by repeating pad before it.", bindPad(true),
+			"lpad('hi', 5, 'яb')", "lpad('ящик', 2)", "lpad('hi', 5, '')", "lpad('hi', -1, 'x')", "lpad(7, 3, 0)", "lpad(x'01', 3, x'ff')").defaults(2, " "),
+		define("rpad(str, len[, pad]) - str cut to len characters, or made that long by repeating pad after it.", bindPad(false), "rpad('hi', 5, 'ab')", "rpad('hi', 3)").defaults(2, " "),
+
+		define("instr(str, part) - Where part first occurs in str, from 1, or else 0.",
+			returning(types.Int, Binary(func(s, part string) int32 { return locateText(part, s, 1) }), aString, aString), "instr('ящик', 'ик')", "instr('a', '')", "instr('a', 'b')"),
+		define("locate(part, str[, pos]) - Where part first occurs in str at or after pos, or else 0.", returning(types.Int, Ternary(locateText), aString, aString, anInt),
+			"locate('bar', 'foobarbar', 5)", "locate('a', 'a', 0)", "locate('', 'abc', 9)", "position('щ' IN 'ящик')").alias("position").defaults(2, int32(1)),
+		define("find_in_set(str, list) - The position of str in a list that is separated by commas, from 1, or else 0.",
+			returning(types.Int, Binary(func(s, list string) int32 { return int32(slices.Index(strings.Split(list, ","), s) + 1) }), aString, aString), "find_in_set('ab', 'abc,b,ab')", "find_in_set('', 'a,')"),
+		define("replace(str, old[, new]) - str with each old changed to new, or removed.", returning(types.String, Ternary(replaceText), aString, aString, aString),
+			"replace('ABCabc', 'abc', 'я')", "replace('aaa', 'aa')", "replace('a', '', 'x')").defaults(2, ""),
+		define("translate(str, from, to) - str with each character of from changed to the one at the same place in to, or removed if there is none.",
+			returning(types.String, TernaryText(translateText), aString, aString, aString), "translate('AaBbCc', 'abca', '1я')"),
+		define("repeat(str, n) - str n times over.", returning(types.String, BinaryOrError(repeatText), aString, anInt), "repeat('я1', 2)", "repeat('a', -1)"),
+		define("space(n) - n spaces.", returning(types.String, UnaryOrError(func(n int32) (string, error) { return repeatText(" ", n) }), anInt), "space(2)"),
+		define("reverse(x) - A string or an array, backwards.", byFirstKind(types.KindArray, bindReverseArray, returning(types.String, UnaryText(reverseText), aString)),
+			"reverse('ящик😀')", "reverse(array(1, NULL, 3))", "reverse(120)"),
+		define("split_part(str, delim, n) - The nth part of str between delims, from the end if n is negative, or else ''.", returning(types.String, TernaryOrError(splitPart), aString, aString, anInt),
+			"split_part('11.12.13', '.', 3)", "split_part('a::b', '::', -2)", "split_part('a', ',', 2)", "split_part('ab', '', 1)", "split_part('a', ',', 0)"),
+		define("levenshtein(a, b[, limit]) - The fewest characters to add, remove or change to turn a into b, or -1 if that is above limit.", byArity(2,
+			returning(types.Int, Binary(editDistance), aString, aString),
+			returning(types.Int, Ternary(func(a, b string, limit int32) int32 {
+				if distance := editDistance(a, b); distance <= limit {
+					return distance
+				}
+				return -1
+			}), aString, aString, anInt)), "levenshtein('kitten', 'sitting')", "levenshtein('ящик', '', 2)"),
+	)
+}
+
+func byteLength(factor int32) binder {
+	return returning(types.Int, Unary(func(s string) int32 { return factor * int32(len(s)) }), aStringOrBinary)
+}
+
+func trimmingSpaces(trim func(s, characters string) string) binder {
+	return returning(types.String, Unary(func(s string) string { return trim(s, " ") }), aString)
+}
+
+func defineTrim(usage, side string, trim func(s, characters string) string, examples ...string) Function {
+	trimming := returning(types.String, Binary(func(characters, s string) string { return trim(s, characters) }), aString, aString)
+	return define(usage, byArity(1, trimmingSpaces(trim), trimming), examples...).shown(func(name string, args []string) string {
+		if len(args) == 2 {
+			return "TRIM(" + side + " " + args[0] + " FROM " + args[1] + ")"
+		}
+		return callText(name, args...)
+	})
+}
+
+// maxGeneratedBytes bounds a string whose size comes from a number in the data.
+const maxGeneratedBytes = 1 << 28
+
+func checkGeneratedBytes(size int) error {
+	if size > maxGeneratedBytes {
+		return types.Unsupported("making a string of %d bytes, which is more than %d,", size, maxGeneratedBytes)
+	}
+	return nil
+}
+
+func bindPad(before bool) binder {
+	return func(c *Call) (*Bound, error) {
+		text, result := aString, types.String
+		bytewise := c.Args[0].Type.Kind == types.KindBinary && c.Args[2].Type.Kind == types.KindBinary
+		if bytewise {
+			text, result = aBinary, types.Binary
+		} else if c.Args[0].Type.Kind == types.KindBinary && c.Args[2].Value == " " {
+			return nil, types.Unsupported("%s of a binary with no binary to pad it", c.Name)
+		}
+		return c.Simple(result, TernaryTextOrError(func(dst []byte, s string, length int32, pad string) ([]byte, error) {
+			missing := int(length) - lengthOfText(s, bytewise)
+			if missing <= 0 || pad == "" {
+				_, end := substringBounds(s, 1, int(length), bytewise)
+				return append(dst, s[:end]...), nil
+			}
+			if err := checkGeneratedBytes(missing); err != nil {
+				return nil, err
+			}
+			if !before {
+				dst, s = append(dst, s...), ""
+			}
+			for step := lengthOfText(pad, bytewise); missing > 0; missing -= step {
+				_, end := substringBounds(pad, 1, missing, bytewise)
+				dst = append(dst, pad[:end]...)
+			}
+			return append(dst, s...), nil
+		}), text, anInt, text)
+	}
+}
+
+func locateText(part, s string, pos int32) int32 {
+	if pos < 1 {
+		return 0
+	}
+	if part == "" {
+		return 1
+	}
+	rest := s[skipCharacters(s, int(pos)-1):]
+	if at := strings.Index(rest, part); at >= 0 {
+		return pos + int32(utf8.RuneCountInString(rest[:at]))
+	}
+	return 0
+}
+
+func replaceText(s, old, replacement string) string {
+	if old == "" {
+		return s
+	}
+	return strings.ReplaceAll(s, old, replacement)
+}
+
+func translateText(dst []byte, s, from, to string) []byte {
+	for _, c := range s {
+		if at := strings.IndexRune(from, c); at >= 0 {
+			start, end := substringBounds(to, utf8.RuneCountInString(from[:at])+1, 1, false)
+			dst = append(dst, to[start:end]...)
+		} else {
+			dst = utf8.AppendRune(dst, c)
+		}
+	}
+	return dst
+}
+
+func repeatText(s string, n int32) (string, error) {
+	if err := checkGeneratedBytes(len(s) * int(n)); err != nil {
+		return "", err
+	}
+	return strings.Repeat(s, max(int(n), 0)), nil
+}
+
+func reverseText(dst []byte, s string) []byte {
+	for s != "" {
+		_, size := utf8.DecodeLastRuneInString(s)
+		dst, s = append(dst, s[len(s)-size:]...), s[:len(s)-size]
+	}
+	return dst
+}
+
+func splitPart(s, delim string, n int32) (string, error) {
+	parts := 1
+	if delim != "" {
+		parts += strings.Count(s, delim)
+	}
+	index, err := offsetFromOne(int64(n), int32(parts))
+	if err != nil || index < 0 || index >= int64(parts) {
+		return "", err
+	}
+	for range index {
+		_, s, _ = strings.Cut(s, delim)
+	}
+	if delim != "" {
+		s, _, _ = strings.Cut(s, delim)
+	}
+	return s, nil
+}
+
+func editDistance(a, b string) int32 {
+	target := []rune(b)
+	costs := make([]int32, len(target)+1)
+	for j := range costs {
+		costs[j] = int32(j)
+	}
+	for _, c := range a {
+		diagonal := costs[0]
+		costs[0]++
+		for j, other := range target {
+			if c != other {
+				diagonal++
+			}
+			diagonal, costs[j+1] = costs[j+1], min(diagonal, costs[j]+1, costs[j+1]+1)
+		}
+	}
+	return costs[len(target)]
+}
