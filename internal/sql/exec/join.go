@@ -9,6 +9,11 @@ import (
 
 // Join holds one side, the build side, in a table, and streams the other, the
 // probe side, past it. Two rows match if their keys are equal and Residual is true.
+//
+// A [joinSpec] restates it by those sides. The build rows become a [joinTable],
+// either the executor's (join_shared.go) or the task's (join_spill.go), whose
+// filters go down the probe side as hints (join_hints.go). A [joinProber] then
+// finds the matches, and a [joinOutput] makes batches of them.
 type Join struct {
 	Kind        plan.JoinKind
 	Left, Right Operator

@@ -12,6 +12,9 @@ import (
 // canHint reports whether the probe side may drop the rows whose value of a key
 // is not among the build side's.
 func (s *joinSpec) canHint(key int) bool {
+	if _, stored := s.probe.input.(*Read); stored {
+		return false // it would cost as much to drop the rows there as here
+	}
 	return !s.keepsUnmatchedProbe() && !s.nullSafe[key] && s.probe.exprs[s.probe.keys[key]].Op == expr.OpRef && s.deterministic()
 }
 
