@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/iskra-engine/iskra/internal/sql/types"
@@ -133,7 +134,7 @@ func batchesOf(shape []func(int64) int64) (batches [][]*vec.Vector) {
 	return batches
 }
 
-func TestGrowsWithinItsEstimate(t *testing.T) {
+func TestGrowsWithinItsEstimateAndServesSeveralFinders(t *testing.T) {
 	for name, shape := range shapes {
 		table, ids, batches := New(slices.Repeat([]*types.Type{types.Long}, len(shape))), make([]int32, vec.BatchRows), batchesOf(shape)
 		for _, keys := range batches {
@@ -142,12 +143,19 @@ func TestGrowsWithinItsEstimate(t *testing.T) {
 				t.Fatalf("%s: grew to %d bytes, having said %d", name, table.Size(), estimate)
 			}
 		}
-		finder := table.NewFinder()
-		for b, keys := range batches {
-			if finder.Find(keys, len(ids), ids); !slices.Equal(ids, vec.Sequence(nil, b*len(ids), (b+1)*len(ids))) {
-				t.Fatalf("%s: batch %d has the wrong ids", name, b)
-			}
+		var finders sync.WaitGroup
+		for range 3 {
+			finders.Go(func() {
+				finder, ids := table.NewFinder(), slices.Clone(ids)
+				for b, keys := range batches {
+					if finder.Find(keys, len(ids), ids); !slices.Equal(ids, vec.Sequence(nil, b*len(ids), (b+1)*len(ids))) {
+						t.Errorf("%s: batch %d has the wrong ids", name, b)
+						return
+					}
+				}
+			})
 		}
+		finders.Wait()
 	}
 }
 
