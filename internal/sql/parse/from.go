@@ -1,0 +1,267 @@
+package parse
+
+import (
+	"strconv"
+
+	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
+)
+
+// from parses a FROM clause. As in Spark, a comma binds as tightly as JOIN.
+func (p *parser) from() ast.Relation {
+	p.expect("FROM")
+	start := p.next
+	r := p.relation()
+	for p.accept(",") {
+		j := &ast.Join{Left: r}
+		p.joinRight(j)
+		j.At = p.since(start)
+		r = p.extend(start, j)
+		p.link()
+	}
+	r = p.lateralViews(r)
+	if p.startsClause() && (p.is("PIVOT") || p.is("UNPIVOT")) {
+		p.fail(p.token().origin(), "NOT_ALLOWED_IN_FROM.LATERAL_WITH_"+p.key(), "%s cannot follow LATERAL VIEW.", p.key())
+	}
+	return r
+}
+
+func (p *parser) relation() ast.Relation {
+	defer p.leave(p.enter())
+	start := p.next
+	p.accept("LATERAL") // With nothing to its left, it changes nothing.
+	return p.extend(start, p.relationPrimary())
+}
+
+// extend parses the joins and pivots that follow a relation.
+func (p *parser) extend(start int, r ast.Relation) ast.Relation {
+	for ; ; p.link() {
+		switch p.key() {
+		case "JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "NATURAL":
+			r = p.join(start, r)
+		case "PIVOT":
+			r = p.pivot(r)
+		case "UNPIVOT":
+			r = p.unpivot(r)
+		default:
+			return r
+		}
+	}
+}
+
+var joinKinds = map[string]ast.JoinKind{
+	"INNER": ast.Inner, "CROSS": ast.Cross, "LEFT": ast.LeftOuter, "RIGHT": ast.RightOuter, "FULL": ast.FullOuter, "SEMI": ast.Semi, "ANTI": ast.Anti,
+}
+
+func (p *parser) join(start int, left ast.Relation) ast.Relation {
+	first := p.next
+	j := &ast.Join{Left: left, Natural: p.accept("NATURAL")}
+	if p.is("LEFT", "SEMI") || p.is("LEFT", "ANTI") {
+		p.take()
+	}
+	key := p.key()
+	if kind, ok := joinKinds[key]; ok {
+		j.Kind = kind
+		if p.take(); kind == ast.LeftOuter || kind == ast.RightOuter || kind == ast.FullOuter {
+			p.accept("OUTER")
+		}
+	}
+	p.expect("JOIN")
+	p.joinRight(j)
+	if !j.Natural && p.accept("ON") {
+		j.On = p.expression()
+	} else if !j.Natural && p.accept("USING") {
+		j.Using = tuple(p, p.wholeName)
+	}
+	switch {
+	case j.Natural && j.Lateral:
+		p.reject(first, "INCOMPATIBLE_JOIN_TYPES", "A join cannot be both NATURAL and LATERAL.")
+	case j.Natural && j.Kind == ast.Cross:
+		p.reject(first, "INCOMPATIBLE_JOIN_TYPES", "A join cannot be both NATURAL and CROSS.")
+	case j.Lateral && j.Using != nil:
+		p.reject(first, "UNSUPPORTED_FEATURE.LATERAL_JOIN_USING", "A LATERAL join cannot have USING.")
+	case j.Lateral && j.Kind != ast.Inner && j.Kind != ast.Cross && j.Kind != ast.LeftOuter:
+		p.reject(first, "INVALID_LATERAL_JOIN_TYPE", "A LATERAL join must be INNER, CROSS or LEFT OUTER, not %s.", key)
+	}
+	j.At = p.since(start)
+	return j
+}
+
+func (p *parser) joinRight(j *ast.Join) {
+	start := p.next
+	j.Lateral = p.accept("LATERAL")
+	isTable := !p.is("(") && p.peek(1).key != "("
+	if j.Right = p.relationPrimary(); j.Lateral && isTable {
+		p.reject(start, "INVALID_SQL_SYNTAX.LATERAL_WITHOUT_SUBQUERY_OR_TABLE_VALUED_FUNC", "LATERAL must come before a subquery or a table function.")
+	}
+}
+
+func (p *parser) relationPrimary() ast.Relation {
+	start := p.next
+	switch {
+	case p.enclosesQuery():
+		return p.alias(start, p.sample(enclosed(p, p.query)), ast.Anonymous)
+	case p.is("("):
+		return p.alias(start, p.sample(enclosed(p, p.relation)), "")
+	case p.is("VALUES") && p.peek(1).startsOperand() && (!p.peek(1).isName() || p.startsValue(1)):
+		return p.values()
+	}
+	name := p.dottedName()
+	if p.is("(") {
+		args := tupleOrEmpty(p, p.argument)
+		return p.alias(start, &ast.TableFunction{At: p.since(start), Name: name, Args: args}, "")
+	}
+	table := &ast.Table{At: p.since(start), Name: name}
+	if p.is("FOR") && p.peek(2).key == "AS" || p.peek(1).key == "AS" && p.peek(2).key == "OF" {
+		p.unsupported(p.next, "time travel")
+	}
+	if p.is("WITH", "(") {
+		p.take()
+		table.Options = p.options()
+	}
+	return p.alias(start, p.sample(table), "")
+}
+
+// startsValue reports whether the word n tokens ahead starts a constant, rather
+// than following a table called "values".
+func (p *parser) startsValue(n int) bool {
+	switch p.peek(n).key {
+	case "NULL", "TRUE", "FALSE", "INTERVAL", "CASE", "CURRENT_DATE", "CURRENT_TIMESTAMP":
+		return true
+	case "WHERE":
+		return false
+	}
+	return p.peek(n+1).key == "(" || p.peek(n+1).kind == quoted
+}
+
+// alias parses the alias of a relation. With none it uses fallback, unless that is empty.
+func (p *parser) alias(start int, r ast.Relation, fallback string) ast.Relation {
+	a := &ast.Alias{Input: r, Name: fallback}
+	if p.accept("AS") || p.token().isName() && !p.startsClause() && !p.startsJoinPart() {
+		if p.startsJoinPart() {
+			p.unexpected("a name")
+		}
+		if a.Name = p.wholeName(); p.is("(") {
+			a.Columns = tuple(p, p.wholeName)
+		}
+	} else if fallback == "" {
+		return r
+	}
+	a.At = p.since(start)
+	return a
+}
+
+// startsJoinPart reports whether the next word is one of the few that cannot name a table.
+func (p *parser) startsJoinPart() bool {
+	switch p.key() {
+	case "JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "NATURAL", "LATERAL", "ON", "USING",
+		"UNION", "INTERSECT", "EXCEPT", "MINUS":
+		return true
+	}
+	return false
+}
+
+func (p *parser) values() ast.Relation {
+	start := p.next
+	p.expect("VALUES")
+	rows := list(p, func() []ast.Expr {
+		e := p.expression()
+		if row, ok := e.(*ast.Call); ok && (row.Name == "struct" || row.Name == "STRUCT") {
+			return row.Args
+		}
+		return []ast.Expr{e}
+	})
+	return p.alias(start, &ast.Values{At: p.since(start), Rows: rows}, "")
+}
+
+// sample parses TABLESAMPLE, if it is next.
+func (p *parser) sample(input ast.Relation) ast.Relation {
+	start := p.next
+	if !p.accept("TABLESAMPLE", "(") {
+		return input
+	}
+	s := &ast.Sample{Input: input}
+	var rows ast.Expr
+	switch {
+	case p.accept("BUCKET"):
+		bucket := p.integer()
+		p.expect("OUT", "OF")
+		s.Fraction = float64(bucket) / float64(p.integer())
+	case p.token().kind == number && p.peek(1).key == "PERCENT":
+		percent, err := strconv.ParseFloat(p.textOf(p.token()), 64)
+		if err != nil {
+			p.unexpected("a percentage")
+		}
+		s.Fraction = percent / 100
+		p.next += 2
+	default:
+		rows = p.expression()
+		p.expect("ROWS")
+	}
+	p.expect(")")
+	if p.accept("REPEATABLE") {
+		s.Seed = new(int64(enclosed(p, p.integer)))
+	}
+	if s.At = p.since(start); rows != nil {
+		return &ast.Limit{At: s.At, Input: input, Count: rows}
+	}
+	if !(s.Fraction <= 1) {
+		p.reject(start, "INVALID_TABLESAMPLE_FRACTION", "A sample cannot be more than the whole.")
+	}
+	return s
+}
+
+func (p *parser) lateralViews(r ast.Relation) ast.Relation {
+	for start := p.next; p.accept("LATERAL", "VIEW"); start = p.next {
+		v := &ast.LateralView{Input: r, Outer: p.accept("OUTER")}
+		first := p.next
+		v.Generator = p.call(first, p.dottedName())
+		// In "explode(a) AS x", Spark takes AS for the name of the view.
+		v.Name = p.name()
+		if p.accept("AS") || p.token().isName() && !p.startsClause() {
+			v.Columns = list(p, p.name)
+		}
+		v.At, r = p.since(start), v
+		p.link()
+	}
+	return r
+}
+
+func (p *parser) column() ast.Expr {
+	start := p.next
+	name := p.dottedName()
+	return &ast.Column{At: p.since(start), Name: name}
+}
+
+func (p *parser) pivot(input ast.Relation) ast.Relation {
+	start := p.next
+	p.expect("PIVOT", "(")
+	v := &ast.Pivot{Input: input, Aggregates: list(p, p.namedExpression)}
+	p.expect("FOR")
+	v.Columns = tupleOrOne(p, p.column)
+	p.expect("IN")
+	v.Values = tuple(p, p.namedExpression)
+	p.expect(")")
+	v.At = p.since(start)
+	return p.alias(start, v, "")
+}
+
+func (p *parser) unpivot(input ast.Relation) ast.Relation {
+	start := p.next
+	p.expect("UNPIVOT")
+	u := &ast.Unpivot{Input: input, IncludeNulls: !p.accept("EXCLUDE", "NULLS") && p.accept("INCLUDE", "NULLS")}
+	p.expect("(")
+	u.ValueColumns = tupleOrOne(p, p.name)
+	p.expect("FOR")
+	u.NameColumn = p.name()
+	p.expect("IN")
+	u.Groups = tuple(p, func() ast.UnpivotGroup {
+		g := ast.UnpivotGroup{Columns: tupleOrOne(p, p.column)}
+		if p.accept("AS") || p.token().isName() {
+			g.Name = p.name()
+		}
+		return g
+	})
+	p.expect(")")
+	u.At = p.since(start)
+	return p.alias(start, u, "")
+}

@@ -1,0 +1,165 @@
+package parse
+
+import (
+	"math/big"
+	"regexp"
+	"strings"
+
+	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+)
+
+const (
+	microsPerSecond = 1_000_000
+	microsPerHour   = 3600 * microsPerSecond
+)
+
+// An intervalUnit is so many months or microseconds, and counts as a field of the type.
+type intervalUnit struct {
+	field types.Unit
+	size  int64
+}
+
+var intervalUnits = map[string]intervalUnit{
+	"YEAR": {types.Year, 12}, "MONTH": {types.Month, 1},
+	"WEEK": {types.Day, 7 * 24 * microsPerHour}, "DAY": {types.Day, 24 * microsPerHour},
+	"HOUR": {types.Hour, microsPerHour}, "MINUTE": {types.Minute, 60 * microsPerSecond},
+	"SECOND": {types.Second, microsPerSecond}, "MILLISECOND": {types.Second, 1000}, "MICROSECOND": {types.Second, 1},
+}
+
+func unitOf(key string) (intervalUnit, bool) {
+	unit, ok := intervalUnits[strings.TrimSuffix(key, "S")]
+	return unit, ok
+}
+
+// qualifierUnit is unitOf for the words that can be on either side of TO.
+func qualifierUnit(key string) (types.Unit, bool) {
+	unit, ok := intervalUnits[key]
+	return unit.field, ok && strings.EqualFold(key, unit.field.String())
+}
+
+// startsInterval tells the keyword INTERVAL from a column of that name.
+func (p *parser) startsInterval() bool {
+	return p.peek(1).kind == quoted || p.peek(1).kind == number || p.startsAmount(1)
+}
+
+// startsAmount reports whether a value and its unit are n tokens ahead.
+func (p *parser) startsAmount(n int) bool {
+	if key := p.peek(n).key; key == "+" || key == "-" {
+		n++
+	}
+	_, ok := unitOf(p.peek(n + 1).key)
+	return ok && (p.peek(n).kind == number || p.peek(n).kind == quoted)
+}
+
+// An amount is one value and unit of an interval, as written.
+type amount struct{ value, unit string }
+
+func (p *parser) interval() *ast.Literal {
+	start := p.next
+	p.expect("INTERVAL")
+	if !p.startsAmount(0) {
+		if p.token().kind == number {
+			p.take()
+			p.unexpected("a unit such as DAY")
+		}
+		return p.sumAmounts(start, p.splitAmounts(start, p.oneString()))
+	}
+	var amounts []amount
+	for p.startsAmount(0) {
+		negative := p.acceptAny("+", "-") == "-"
+		value, isString := p.textOf(p.token()), p.token().kind == quoted
+		if isString {
+			value = strings.TrimSpace(p.oneString())
+		} else {
+			p.take()
+		}
+		if positive, ok := strings.CutPrefix(value, "-"); negative && ok {
+			value = positive
+		} else if negative {
+			value = "-" + strings.TrimPrefix(value, "+")
+		}
+		if p.peek(1).key == "TO" && amounts == nil && isString {
+			t := p.intervalQualifier()
+			parsed, ok := types.ParseInterval(value, t)
+			if !ok {
+				p.reject(start, "INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING", "'%s' is not a valid %s.", value, t.SQL())
+			}
+			return p.literal(start, t, parsed)
+		}
+		amounts = append(amounts, amount{value, p.take().key})
+	}
+	if p.is("TO") && !p.peek(1).closes() {
+		p.unexpected("one string and one range of units, as in INTERVAL '1-2' YEAR TO MONTH")
+	}
+	return p.sumAmounts(start, amounts)
+}
+
+var amountPattern = regexp.MustCompile(`^\s*([-+]?)\s*([\d.]+)\s+([A-Z]+)(?:\s|$)`)
+
+// splitAmounts reads a string such as '1 day 2 hours'.
+func (p *parser) splitAmounts(start int, text string) (amounts []amount) {
+	rest := strings.TrimPrefix(strings.ToUpper(strings.TrimSpace(text)), "INTERVAL ")
+	for amounts == nil || rest != "" {
+		m := amountPattern.FindStringSubmatch(rest)
+		if m == nil {
+			p.reject(start, "INVALID_TYPED_LITERAL", "'%s' is not a valid INTERVAL literal.", text)
+		}
+		amounts, rest = append(amounts, amount{m[1] + m[2], m[3]}), rest[len(m[0]):]
+	}
+	return amounts
+}
+
+var amountValuePattern = regexp.MustCompile(`^[-+]?(\d+\.?|\d*\.\d{1,9})$`)
+
+func (p *parser) sumAmounts(start int, amounts []amount) *ast.Literal {
+	from, to := types.Second, types.Year
+	total := new(big.Int)
+	for _, a := range amounts {
+		unit, ok := unitOf(a.unit)
+		switch {
+		case !ok:
+			p.reject(start, "INVALID_TYPED_LITERAL", "An interval has no unit %s.", a.unit)
+		case !amountValuePattern.MatchString(a.value):
+			p.reject(start, "INVALID_INTERVAL_FORMAT.INVALID_VALUE", "'%s' is not a number of %s.", a.value, a.unit)
+		case strings.Contains(a.value, ".") && unit.size != microsPerSecond:
+			p.reject(start, "INVALID_INTERVAL_FORMAT.INVALID_FRACTION", "Only seconds can have a fraction, not %s.", a.unit)
+		}
+		value, _ := new(big.Rat).SetString(a.value)
+		scaled := new(big.Int).Mul(value.Num(), big.NewInt(unit.size))
+		total.Add(total, scaled.Quo(scaled, value.Denom()))
+		from, to = min(from, unit.field), max(to, unit.field)
+	}
+	n := total.Int64()
+	switch {
+	case from <= types.Month && to > types.Month:
+		p.reject(start, "INVALID_INTERVAL_FORMAT.MIXED_UNITS", "One interval cannot have both years or months and smaller units. Add two intervals in turn.")
+	case !total.IsInt64() || to <= types.Month && n != int64(int32(n)):
+		p.reject(start, "INVALID_INTERVAL_FORMAT.ARITHMETIC_EXCEPTION", "The interval is too long.")
+	case to <= types.Month:
+		return p.literal(start, types.IntervalOf(from, to), int32(n))
+	}
+	return p.literal(start, types.IntervalOf(from, to), n)
+}
+
+// intervalQualifier parses a unit, or a range of them such as DAY TO SECOND.
+func (p *parser) intervalQualifier() *types.Type {
+	start := p.next
+	unit := func() types.Unit {
+		u, ok := qualifierUnit(p.key())
+		if !ok {
+			p.unexpected("YEAR, MONTH, DAY, HOUR, MINUTE or SECOND")
+		}
+		p.take()
+		return u
+	}
+	from := unit()
+	if !p.accept("TO") {
+		return types.IntervalOf(from, from)
+	}
+	to := unit()
+	if to <= from || from <= types.Month && to > types.Month {
+		p.reject(start, "INVALID_INTERVAL_FORMAT.UNSUPPORTED_FROM_TO_EXPRESSION", "There is no interval from %s to %s.", from, to)
+	}
+	return types.IntervalOf(from, to)
+}

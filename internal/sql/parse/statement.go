@@ -1,0 +1,241 @@
+package parse
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+)
+
+func (p *parser) statement() ast.Statement {
+	start := p.next
+	switch p.key() {
+	case "SELECT", "WITH", "VALUES", "TABLE", "FROM", "(":
+		r := p.query()
+		return &ast.Query{At: p.since(start), Relation: r}
+	case "EXPLAIN":
+		return p.explain()
+	case "CREATE":
+		return p.createView()
+	case "SET":
+		return p.set()
+	case "RESET":
+		p.take()
+		key := p.settingKey(start, p.restOfStatement())
+		return &ast.Reset{At: p.since(start), Key: key}
+	}
+	switch {
+	case p.accept("DROP", "VIEW"):
+		d := &ast.DropView{IfExists: p.accept("IF", "EXISTS"), Name: p.dottedName()}
+		d.At = p.since(start)
+		return d
+	case p.accept("INSERT", "OVERWRITE", "DIRECTORY"):
+		return p.insertDirectory(start)
+	}
+	p.refuseStatement()
+	return nil
+}
+
+// The words that start Spark's other statements, and those that complete their names.
+var (
+	statementVerbs = strings.Fields(`ADD ALTER ANALYZE BEGIN CACHE CALL CLEAR COMMENT COMMIT CREATE DECLARE DELETE DESC
+		DESCRIBE DROP EXECUTE EXPORT GRANT IMPORT INSERT LIST LOAD LOCK MAP MERGE MSCK REDUCE REFRESH REPAIR REPLACE REVOKE
+		ROLLBACK SET SHOW START TRUNCATE UNCACHE UNLOCK UPDATE USE`)
+	statementNouns = strings.Fields(`CACHE CATALOG CATALOGS COLUMNS CREATE DATA DATABASE DATABASES DIRECTORY EXTERNAL FILE
+		FROM FUNCTION FUNCTIONS IMMEDIATE INDEX INTO JAR LAZY LOCAL MATERIALIZED NAMESPACE NAMESPACES OR OVERWRITE PARTITIONS
+		PROCEDURE QUERY REPAIR REPLACE ROLE SCHEMA SCHEMAS TABLE TABLES TBLPROPERTIES TEMP TEMPORARY VAR VARIABLE VIEW VIEWS`)
+)
+
+func (p *parser) refuseStatement() {
+	start := p.next
+	name := p.acceptAny(statementVerbs...)
+	if name == "" {
+		p.unexpected("a statement")
+	}
+	for slices.Contains(statementNouns, p.key()) {
+		name += " " + p.take().key
+	}
+	p.unsupported(start, "the statement "+name)
+}
+
+func (p *parser) explain() ast.Statement {
+	defer p.leave(p.enter())
+	start := p.next
+	p.expect("EXPLAIN")
+	mode := p.acceptAny("EXTENDED", "FORMATTED", "COST", "CODEGEN", "LOGICAL", "ANALYZE")
+	statement := p.statement()
+	return &ast.Explain{At: p.since(start), Mode: strings.ToLower(mode), Statement: statement}
+}
+
+func (p *parser) createView() ast.Statement {
+	start := p.next
+	p.expect("CREATE")
+	v := &ast.CreateView{Replace: p.accept("OR", "REPLACE"), Global: p.accept("GLOBAL")}
+	v.Temporary = p.acceptAny("TEMPORARY", "TEMP") != ""
+	if v.Global && !v.Temporary {
+		p.unexpected("'TEMPORARY'")
+	}
+	if !p.accept("VIEW") {
+		if !slices.Contains(statementNouns, p.key()) {
+			p.unexpected("'VIEW'")
+		}
+		p.next = start
+		p.refuseStatement()
+	}
+	v.IfNotExists = p.accept("IF", "NOT", "EXISTS")
+	v.Name = p.dottedName()
+	if p.is("(") && p.afterPartner(p.next).key == "USING" {
+		v.Schema = tuple(p, p.field)
+	}
+	if v.Temporary && p.accept("USING") {
+		v.Format, v.Options = p.format()
+	} else {
+		if p.is("(") {
+			v.Columns = tuple(p, func() string {
+				defer p.skipComment()
+				return p.wholeName()
+			})
+		}
+		p.skipComment()
+		p.expect("AS")
+		v.Query = p.query()
+	}
+	switch {
+	case v.Replace && v.IfNotExists:
+		p.reject(start, "CREATE_VIEW_WITH_IF_NOT_EXISTS_AND_REPLACE", "A view cannot have both OR REPLACE and IF NOT EXISTS.")
+	case v.Temporary && len(v.Name) > 1:
+		p.reject(start, "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", "The name of a temporary view has no dots.")
+	}
+	v.At = p.since(start)
+	return v
+}
+
+func (p *parser) skipComment() {
+	if p.accept("COMMENT") {
+		p.stringValue()
+	}
+}
+
+// format parses what follows USING.
+func (p *parser) format() (string, map[string]string) {
+	name := strings.Join(p.dottedName(), ".")
+	if p.accept("OPTIONS") {
+		return name, p.options()
+	}
+	return name, map[string]string{}
+}
+
+func (p *parser) options() map[string]string {
+	options := map[string]string{}
+	tuple(p, func() string {
+		start := p.next
+		key := p.nameOrString()
+		for p.accept(".") {
+			key += "." + p.name()
+		}
+		key = strings.ToLower(key)
+		if _, ok := options[key]; ok {
+			p.reject(start, "DUPLICATE_KEY", "The option `%s` is given twice.", key)
+		}
+		p.accept("=")
+		if p.token().kind == number || p.is("TRUE") || p.is("FALSE") {
+			options[key] = strings.ToLower(p.textOf(p.take()))
+		} else {
+			options[key] = p.stringValue()
+		}
+		return key
+	})
+	return options
+}
+
+func (p *parser) insertDirectory(start int) ast.Statement {
+	d := &ast.InsertDirectory{}
+	if p.token().kind == quoted {
+		d.Path = p.stringValue()
+	}
+	if !p.accept("USING") {
+		p.unsupported(start, "INSERT OVERWRITE DIRECTORY without USING")
+	}
+	d.Format, d.Options = p.format()
+	if (d.Path == "") == (d.Options["path"] == "") {
+		p.reject(start, "PARSE_SYNTAX_ERROR", "Syntax error: give the folder once, after DIRECTORY or as the option path.")
+	}
+	d.Path += d.Options["path"]
+	delete(d.Options, "path")
+	d.Query = p.query()
+	d.At = p.since(start)
+	return d
+}
+
+func (p *parser) set() ast.Statement {
+	start := p.next
+	if p.accept("SET", "TIME", "ZONE") {
+		zone := p.timeZone()
+		return &ast.Set{At: p.since(start), Key: "spark.sql.session.timeZone", Value: zone, HasValue: true}
+	}
+	if slices.Contains([]string{"VAR", "VARIABLE", "CATALOG", "ROLE"}, p.peek(1).key) && p.peek(2).kind != symbol && p.peek(2).kind != end {
+		p.refuseStatement()
+	}
+	p.expect("SET")
+	text := p.restOfStatement()
+	if text == "-v" {
+		text = ""
+	}
+	key, value, hasValue := strings.Cut(text, "=")
+	if key = p.settingKey(start, key); key == "" && hasValue {
+		p.reject(start, "INVALID_SET_SYNTAX", "Write SET, SET key, or SET key=value.")
+	}
+	return &ast.Set{At: p.since(start), Key: key, Value: trimBackticks(strings.TrimSpace(value)), HasValue: hasValue}
+}
+
+// restOfStatement returns the text up to a semicolon or the end.
+func (p *parser) restOfStatement() string {
+	if p.atEnd() || p.is(";") {
+		return ""
+	}
+	from := p.token().start
+	for !p.atEnd() && !p.is(";") {
+		p.take()
+	}
+	return strings.TrimSpace(p.text[from:p.token().start])
+}
+
+var settingKeyPattern = regexp.MustCompile("^([\\w.:]*|`[^`]+`)$")
+
+func (p *parser) settingKey(start int, text string) string {
+	if text = strings.TrimSpace(text); !settingKeyPattern.MatchString(text) {
+		p.reject(start, "INVALID_SET_SYNTAX", "The key %q must be in backticks, unless it is only letters, digits, dots and underscores.", text)
+	}
+	return trimBackticks(text)
+}
+
+func trimBackticks(s string) string {
+	if len(s) > 1 && s[0] == '`' && s[len(s)-1] == '`' {
+		return s[1 : len(s)-1]
+	}
+	return s
+}
+
+func (p *parser) timeZone() string {
+	start := p.next
+	if p.accept("LOCAL") {
+		p.unsupported(start, "SET TIME ZONE LOCAL, which RESET spark.sql.session.timeZone can replace,")
+	}
+	if !p.is("INTERVAL") {
+		return p.stringValue()
+	}
+	offset := p.interval()
+	micros, _ := offset.Value.(int64)
+	sign := "+"
+	if micros < 0 {
+		sign, micros = "-", -micros
+	}
+	if offset.Type.Kind != types.KindDayTime || uint64(micros) > 18*microsPerHour || micros%microsPerSecond != 0 {
+		p.reject(start, "INVALID_INTERVAL_FORMAT.TIMEZONE_INTERVAL_OUT_OF_RANGE", "The offset of a zone is whole seconds, and at most 18 hours.")
+	}
+	seconds := micros / microsPerSecond
+	return strings.TrimSuffix(fmt.Sprintf("%s%02d:%02d:%02d", sign, seconds/3600, seconds/60%60, seconds%60), ":00")
+}
