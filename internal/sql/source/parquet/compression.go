@@ -53,6 +53,14 @@ func decompress(id int, l *leaf, src []byte, size int, buffer []byte) ([]byte, e
 	return nil, corruption("a page is not valid " + c.name)
 }
 
+// isOneSnappyLiteral reports whether a block ends in its size bytes as they are,
+// which is usual for packed codes and spares copying them.
+func isOneSnappyLiteral(src []byte, size int) bool {
+	const twoByteLiteral = 61 << 2
+	w := wire{data: src}
+	return w.uvarint() == uint64(size) && w.byte() == twoByteLiteral && len(w.data) == 2+size && size > 0 && int(binary.LittleEndian.Uint16(w.data))+1 == size
+}
+
 var gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
 
 func inflateGzip(dst, src []byte) bool {

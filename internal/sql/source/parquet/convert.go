@@ -205,7 +205,16 @@ func decodeInt96(stored, out *vec.Vector) error {
 
 // decodeBigEndian reads two's complement of any length.
 func decodeBigEndian(stored, out *vec.Vector) error {
-	for i := range out.Len {
+	// While values have up to eight bytes, each is one load from within its view.
+	views, narrow, i := vec.Values[[16]byte](stored), vec.Values[int64](out), 0
+	for ; i < len(narrow); i++ {
+		length := binary.LittleEndian.Uint32(views[i][:])
+		if length == 0 || length > 8 {
+			break
+		}
+		narrow[i] = int64(binary.BigEndian.Uint64(views[i][4:])) >> ((64 - 8*length) & 63)
+	}
+	for ; i < out.Len; i++ {
 		b := stored.Bytes(i)
 		if len(b) == 0 {
 			return corruption("a decimal has no digits")

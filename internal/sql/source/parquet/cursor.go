@@ -102,8 +102,10 @@ func (c *cursor) load() error {
 	}
 	reps, defs := data[:h.levelBytes[1]], data[h.levelBytes[1]:][:h.levelBytes[0]]
 	data = data[len(reps)+len(defs):]
-	if c.chunk.codec != codecNone && !h.isRaw {
-		if data, err = decompress(c.chunk.codec, c.leaf, data, h.inflated-len(reps)-len(defs), c.inflated); err != nil {
+	if size := h.inflated - len(reps) - len(defs); c.chunk.codec == codecSnappy && !h.isRaw && isOneSnappyLiteral(data, size) {
+		data = data[len(data)-size:]
+	} else if c.chunk.codec != codecNone && !h.isRaw {
+		if data, err = decompress(c.chunk.codec, c.leaf, data, size, c.inflated); err != nil {
 			return err
 		}
 		c.inflated = data

@@ -3,6 +3,7 @@ package parquet
 import (
 	"io"
 	"math/bits"
+	"unsafe"
 
 	"github.com/iskra-engine/iskra/internal/sql/types"
 	"github.com/iskra-engine/iskra/internal/sql/vec"
@@ -130,22 +131,20 @@ func (p *pageNulls) rank(row int) int32 {
 // row is given a neighbour's value.
 func (p *pageNulls) locate(rows span) (span, vec.Bitmap) {
 	n := rows.len()
-	p.picks, p.valid = grown(p.picks, n), grown(p.valid, (n+63)/64)
+	p.picks, p.valid = grown(p.picks, n+64)[:n], grown(p.valid, (n+63)/64)
 	last := int32(p.values - 1)
 	first := min(p.rank(rows.from), last)
 	next := p.rank(rows.from) - first
 	for i := range p.valid {
-		picks := p.picks[64*i : min(64*i+64, n)]
+		picks := (*[64]int32)(p.picks[64*i : 64*i+64])
 		var word uint64
 		if rows.picks == nil {
 			row := rows.from + 64*i
 			word = p.present[row>>6]>>(row&63) | p.present[row>>6+1]<<(64-row&63)
-			for j, rest := 0, word; j < len(picks); j, rest = j+1, rest>>1 {
-				picks[j] = next
-				next += int32(rest & 1)
-			}
+			countUp(picks, word, next)
+			next += int32(bits.OnesCount64(word))
 		} else {
-			for j, pick := range rows.picks[64*i:][:len(picks)] {
+			for j, pick := range rows.picks[64*i : min(64*i+64, n)] {
 				row := rows.from + int(pick)
 				picks[j] = p.rank(row) - first
 				word |= p.present[row>>6] >> (row & 63) & 1 << (j & 63)
@@ -157,4 +156,24 @@ func (p *pageNulls) locate(rows span) (span, vec.Bitmap) {
 		p.picks[i] = last - first
 	}
 	return span{int(first), int(p.picks[n-1]) + 1, p.picks}, p.valid
+}
+
+// bitsBefore has, for each bit of a byte, how many lower ones are set.
+var bitsBefore = func() (table [256][8]int32) {
+	for b := range table {
+		for i := range 8 {
+			table[b][i] = int32(bits.OnesCount(uint(b) & (1<<i - 1)))
+		}
+	}
+	return table
+}()
+
+// countUp sets out[i] to base plus how many bits of word below bit i are set, two at a time.
+func countUp(out *[64]int32, word uint64, base int32) {
+	both := uint64(base) * lanes
+	for i := 0; i < len(out); i, word = i+8, word>>8 {
+		to, from := (*[4]uint64)(unsafe.Pointer(&out[i])), (*[4]uint64)(unsafe.Pointer(&bitsBefore[byte(word)]))
+		to[0], to[1], to[2], to[3] = from[0]+both, from[1]+both, from[2]+both, from[3]+both
+		both += uint64(bits.OnesCount8(byte(word))) * lanes
+	}
 }

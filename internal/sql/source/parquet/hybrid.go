@@ -176,7 +176,6 @@ func (h *hybrid) bitmap(reuse vec.Bitmap) vec.Bitmap {
 // allBelow reports whether each code is less than limit, which is at most 1<<31.
 // It tests two at a time: adding 1<<31 - limit sets the top bit of one that is not.
 func allBelow(codes []uint32, limit int) bool {
-	const lanes = 1<<32 | 1
 	excess := (1<<31 - uint64(limit)) * lanes
 	var seen uint64
 	for ; len(codes) >= 8; codes = codes[8:] {

@@ -5,6 +5,9 @@ import "unsafe"
 // padding is the spare capacity of every buffer that is decoded from.
 const padding = 64
 
+// lanes times a 32-bit number is that number in both halves of a word.
+const lanes = 1<<32 | 1
+
 // sized returns n arbitrary bytes with padding, in buffer if it has room.
 func sized(buffer []byte, n int) []byte { return grown(buffer, n+padding)[:n] }
 

@@ -8,7 +8,8 @@
 // Nothing in a file is trusted. Every count and offset is checked before it is
 // used, and memory is allocated in proportion to the bytes that back it. Every
 // buffer of file contents has [padding] bytes of spare capacity, so that decoders
-// can load whole words.
+// can load whole words. Values are viewed in place, so the processor must be
+// little-endian and allow unaligned loads.
 //
 // From the top down: scan.go divides a read, group.go and sieve.go read and filter
 // a row group, flat.go and nested.go make the vectors of a column, and cursor.go
