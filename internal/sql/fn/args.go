@@ -201,8 +201,13 @@ func (c *Call) String() string {
 		}
 		return fmt.Sprintf("%s(%s AS %s)", name, args[0], c.Target.SQL())
 	}
+	if len(args) == 2 {
+		if name, ok := c.temporalName(args[0], args[1]); ok {
+			return name
+		}
+	}
 	if f := Lookup(c.Name); f != nil && f.Format != nil {
 		return f.Format(c.Name, args)
 	}
-	return c.Name + "(" + strings.Join(args, ", ") + ")"
+	return callText(c.Name, args...)
 }

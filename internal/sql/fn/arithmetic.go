@@ -3,6 +3,7 @@ package fn
 import (
 	"math"
 	"reflect"
+	"slices"
 	"sync"
 
 	"github.com/iskra-engine/iskra/internal/sql/kernel"
@@ -85,7 +86,29 @@ func (a arithmetic) bind() (*Bound, error) {
 		d.Nullable = true
 		d.CanFail = d.CanFail && !a.safeDivisor(left, right, result)
 	}
-	return a.Strict([]*types.Type{left, right}, result, d), nil
+	b := a.Strict([]*types.Type{left, right}, result, d)
+	a.parseStrings(b)
+	return b, nil
+}
+
+// parseStrings sees to a string operand where a plain cast will not do: beside an
+// integer it must be one even for a division, and try_add forgives a bad one.
+func (a arithmetic) parseStrings(b *Bound) {
+	env := a.Env
+	env.Mode = a.mode
+	for i, arg := range a.Args {
+		if arg.Type.Kind != types.KindString || !a.ANSI() {
+			continue
+		}
+		other := a.Args[1-i].Type
+		if a.op == "/" && other.Integral() {
+			b.castArgumentFrom(i, types.Long, env)
+			b.castArgumentFrom(1-i, other, env) // so that binding again sees an integer
+		} else if a.mode != Try {
+			continue
+		}
+		b.castArgumentFrom(i, types.String, env)
+	}
 }
 
 // safeDivisor reports whether the divisor is a constant that no row can fail with.
@@ -104,16 +127,12 @@ func (a arithmetic) safeDivisor(left, right, result *types.Type) bool {
 
 // operands returns the numeric types to compute with. They differ only if both are decimals.
 func (a arithmetic) operands() (left, right *types.Type, err error) {
-	left, right = a.Args[0].Type, a.Args[1].Type
-	if !a.ANSI() {
-		left, right = stringAsDouble(left), stringAsDouble(right)
-	}
-	t := types.Common(left, right, a.ANSI())
+	left, right, t := a.operandTypes()
 	switch {
-	case a.op == "/" && (left.Numeric() || left.Kind == types.KindNull) && t != nil && (t.Numeric() && t.Kind != types.KindDecimal || t.Kind == types.KindNull):
-		t = types.Double
-	case t == nil || t.Kind == types.KindString && left.Kind != right.Kind && !a.ANSI():
+	case t == nil:
 		return nil, nil, a.differentTypes()
+	case a.op == "/" && left.Kind == types.KindNull && t.Numeric():
+		t = types.Double
 	case t.Kind == types.KindDecimal:
 		if left.Kind == types.KindNull || right.Kind == types.KindNull {
 			return t, t, nil
@@ -122,28 +141,39 @@ func (a arithmetic) operands() (left, right *types.Type, err error) {
 	case a.op == "div" && (t.Integral() || t.Kind == types.KindNull):
 		t = types.Long
 	case a.op == "div":
-		return nil, nil, a.wrongOperands(t, "BIGINT, DECIMAL or an interval")
+		return nil, nil, a.wrongOperands(left, right, "BIGINT, DECIMAL or an interval")
 	case t.Kind == types.KindNull, a.op == "/" && t.Numeric():
 		t = types.Double
 	case !t.Numeric():
-		return nil, nil, a.wrongOperands(t, "a number")
+		return nil, nil, a.wrongOperands(left, right, "a number")
 	}
 	return t, t, nil
 }
 
-func stringAsDouble(t *types.Type) *types.Type {
-	if t.Kind == types.KindString {
-		return types.Double
+// operandTypes returns the types of two operands, and their common one or nil.
+// Without ANSI mode a string counts as a double.
+func (c *Call) operandTypes() (left, right, common *types.Type) {
+	of := c.Types()
+	for i, t := range of {
+		if t.Kind == types.KindString && !c.ANSI() {
+			of[i] = types.Double
+		}
 	}
-	return t
+	return of[0], of[1], types.Common(of[0], of[1], c.ANSI())
 }
 
 func (c *Call) differentTypes() error {
 	return c.Mismatch("BINARY_OP_DIFF_TYPES", "the operands have types that do not go together: %s.", quoteTypes(c.Types()))
 }
 
-func (c *Call) wrongOperands(t *types.Type, wanted string) error {
-	return c.Mismatch("BINARY_OP_WRONG_TYPE", "the operator takes %s, not %q.", wanted, t.SQL())
+// wrongOperands is the error for a common type that an operator does not take.
+// Only strings and decimals are converted to such a type, so others still differ.
+func (c *Call) wrongOperands(left, right *types.Type, wanted string) error {
+	kinds := [2]types.Kind{min(left.Kind, right.Kind), max(left.Kind, right.Kind)}
+	if !left.SameShape(right) && !slices.Contains(kinds[:], types.KindString) && kinds != [2]types.Kind{types.KindDouble, types.KindDecimal} {
+		return c.differentTypes()
+	}
+	return c.Mismatch("BINARY_OP_WRONG_TYPE", "the operator takes %s, not %s.", wanted, quoteTypes(c.Types()))
 }
 
 // integerValue returns a value that is an integer of any width.

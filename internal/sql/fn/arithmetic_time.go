@@ -13,10 +13,11 @@ import (
 // and for operands that do not go together, it returns nothing.
 func (a arithmetic) bindTemporal() (*Bound, error) {
 	left, right := a.Args[0].Type, a.Args[1].Type
-	isInterval := func(t *types.Type) bool { return t.ANSIInterval() || t.Kind == types.KindInterval }
 	switch a.op {
 	case "+":
-		if isInterval(left) && !isInterval(right) || right.Kind == types.KindDate && !isInterval(left) && left.Kind != types.KindDate {
+		if isInterval(left) && (!isInterval(right) || right.Kind == types.KindYearMonth) ||
+			right.Datetime() && left.Kind == types.KindNull ||
+			right.Kind == types.KindDate && left.Kind != types.KindDate {
 			return a.swapped(func(a arithmetic) (*Bound, error) { return a.shift(1) })
 		}
 		return a.shift(1)
@@ -39,6 +40,8 @@ func (a arithmetic) bindTemporal() (*Bound, error) {
 	}
 	return nil, nil
 }
+
+func isInterval(t *types.Type) bool { return t.ANSIInterval() || t.Kind == types.KindInterval }
 
 // swapped binds with the operands the other way round.
 func (a arithmetic) swapped(bind func(arithmetic) (*Bound, error)) (*Bound, error) {
@@ -76,7 +79,7 @@ func intervalOverflow(subcondition string) error {
 	return types.Errorf("INTERVAL_ARITHMETIC_OVERFLOW."+subcondition, "The result is too large for an interval.")
 }
 
-var errDatetimeOverflow error = types.Errorf("DATETIME_OVERFLOW", "The result is beyond the range of dates and times.")
+var errDatetimeOverflow error = types.Errorf("ARITHMETIC_OVERFLOW", "The result is beyond the range of dates and times.")
 
 func inDatetimeRange[T any](x T, ok bool) (T, error) {
 	if !ok {
@@ -88,12 +91,17 @@ func inDatetimeRange[T any](x T, ok bool) (T, error) {
 // shift adds sign times the right operand to the left.
 func (a arithmetic) shift(sign int64) (*Bound, error) {
 	left, right := a.Args[0].Type, a.Args[1].Type
+	if left.Datetime() && right.Kind == types.KindNull {
+		right = types.DayTime
+	}
 	t := types.CommonWithoutStrings(left, right, true)
 	switch {
 	case t != nil && t.ANSIInterval():
 		a.mode = a.mode.checked()
 		return a.temporal(t, t, t, a.integers(t))
-	case left.Kind == types.KindInterval && right.Kind == types.KindInterval:
+	case left.Kind == types.KindNull && right.Kind == types.KindInterval:
+		return nil, cannotCast(a.Call, types.Timestamp, left)
+	case t != nil && t.Kind == types.KindInterval:
 		d := BinaryOrError(func(x, y types.Interval) (types.Interval, error) { return addIntervals(x, y, sign, a.mode) })
 		d.CanFail = a.mode != Legacy
 		return a.temporal(t, t, t, d)
@@ -103,7 +111,7 @@ func (a arithmetic) shift(sign int64) (*Bound, error) {
 		return a.shiftTime(left, right, sign)
 	case right.Kind == types.KindYearMonth && !left.Datetime():
 		return nil, nil
-	case right.ANSIInterval() || right.Kind == types.KindInterval:
+	case isInterval(right):
 		return a.shiftTimestamp(left, right, sign)
 	}
 	return nil, nil
@@ -112,8 +120,6 @@ func (a arithmetic) shift(sign int64) (*Bound, error) {
 func (a arithmetic) shiftDate(by *types.Type, sign int64) (*Bound, error) {
 	var d Driver
 	switch {
-	case by.Kind == types.KindString:
-		return nil, nil
 	case by.Kind == types.KindDayTime && by.To > types.Day:
 		return a.shiftTimestamp(types.Date, by, sign)
 	case by.Kind == types.KindDayTime:
@@ -130,7 +136,7 @@ func (a arithmetic) shiftDate(by *types.Type, sign int64) (*Bound, error) {
 			instant, err := moveTimestamp(types.ToInstant(int64(date)*types.MicrosPerDay, a.Env.Zone), x, sign, a.Env.Zone)
 			return dateAt(instant, a.Env.Zone), err
 		})
-	case by.Kind == types.KindNull || by.Integral() && by.Kind != types.KindLong:
+	case by.Integral() && by.Kind != types.KindLong:
 		wrapping := arithmetic{a.Call, a.op, Legacy} // days wrap around in every mode
 		by, d = types.Int, wrapping.integers(types.Int)
 	default:
@@ -157,9 +163,6 @@ func (a arithmetic) shiftTimestamp(t, by *types.Type, sign int64) (*Bound, error
 	if stamp == nil {
 		return nil, a.WrongType(0, AnyTimestamp.Name)
 	}
-	if t.Kind == types.KindString {
-		return nil, types.Unsupported("adding an interval to a string without a cast to TIMESTAMP")
-	}
 	var d Driver
 	switch by.Kind {
 	case types.KindYearMonth:
@@ -173,7 +176,14 @@ func (a arithmetic) shiftTimestamp(t, by *types.Type, sign int64) (*Bound, error
 	default:
 		d = BinaryOrError(func(x int64, by types.Interval) (int64, error) { return moveTimestamp(x, by, sign, zone) })
 	}
-	return a.temporal(stamp, by, stamp, d)
+	b, err := a.temporal(stamp, by, stamp, d)
+	if t.Kind == types.KindString { // gives a string too
+		env := a.Env
+		env.Mode = a.mode
+		b.castArgumentFrom(0, t, env)
+		b.formatResult(env)
+	}
+	return b, err
 }
 
 // moveTimestamp adds months and days on the calendar, and the rest as elapsed time.
@@ -201,7 +211,10 @@ func (a arithmetic) shiftTime(t, by *types.Type, sign int64) (*Bound, error) {
 	}
 	return a.temporal(t, by, result, BinaryOrError(func(nanos, micros int64) (int64, error) {
 		moved, ok := types.Product(micros, sign*1000).Add(types.Int128Of(nanos)).Int64()
-		return inDatetimeRange(moved, ok && moved >= 0 && moved < types.MicrosPerDay*1000)
+		if !ok || moved < 0 || moved >= types.MicrosPerDay*1000 {
+			return 0, types.Errorf("DATETIME_OVERFLOW", "The result is not a time within the same day.")
+		}
+		return moved, nil
 	}))
 }
 
@@ -210,19 +223,22 @@ func (a arithmetic) difference() (*Bound, error) {
 	left, right := a.Args[0].Type, a.Args[1].Type
 	stamped := AnyTimestamp.Accepts(left) || AnyTimestamp.Accepts(right)
 	switch {
-	case right.ANSIInterval() || right.Kind == types.KindInterval:
+	case isInterval(right):
 		return nil, nil
 	case left.Kind == types.KindTime && right.Kind == types.KindTime:
 		return a.temporal(left, right, types.IntervalOf(types.Hour, types.Second), Binary(func(x, y int64) int64 { return (x - y) / 1000 }))
-	case !stamped && right.Kind != types.KindDate && (left.Kind != types.KindDate || right.Kind != types.KindString || !a.ANSI()):
+	case !stamped && right.Kind != types.KindDate && (left.Kind != types.KindDate || right.Kind != types.KindNull && right.Kind != types.KindString):
 		return nil, nil
 	}
 	t := types.Date
 	if stamped {
-		t = types.Common(left, right, true)
+		t = types.Timestamp
+	}
+	if left.Kind == types.KindTimestampNTZ || right.Kind == types.KindTimestampNTZ {
+		t = types.TimestampNTZ
 	}
 	for i, arg := range a.Args {
-		if !types.CanCastImplicitly(arg.Type, types.Date) {
+		if !types.CanCastImplicitly(arg.Type, types.Date) || arg.Type.Kind == types.KindString && !a.ANSI() && (stamped || i > 0) {
 			return nil, a.WrongType(i, "a date or timestamp")
 		}
 	}
@@ -271,13 +287,15 @@ func (a arithmetic) scaleInterval() (*Bound, error) {
 		return n, nil
 	}
 	if by.Floating() {
-		return a.temporal(t, by, result, BinaryOrError(func(x int64, y float64) (int64, error) {
+		b, err := a.temporal(t, by, result, BinaryOrError(func(x int64, y float64) (int64, error) {
 			z := float64(x) * y
 			if divide {
 				z = float64(x) / y
 			}
 			return finish(int64(math.Round(z)), z >= -0x1p63 && z < 0x1p63, y == 0)
 		}))
+		a.parseStrings(b)
+		return b, err
 	}
 	by = types.DecimalFor(by)
 	return a.temporal(t, by, result, BinaryOrError(func(x int64, y types.Int128) (int64, error) {
@@ -288,4 +306,33 @@ func (a arithmetic) scaleInterval() (*Bound, error) {
 		n, fits := z.Int64()
 		return finish(n, ok && fits, y.Sign() == 0)
 	}))
+}
+
+// temporalName returns the column name of arithmetic on a date, time or interval
+// where that is not the usual one, given the names of the operands.
+func (c *Call) temporalName(x, y string) (string, bool) {
+	left, right := c.Args[0].Type, c.Args[1].Type
+	switch {
+	case left == nil || right == nil:
+		return "", false
+	case c.Name == "*" && isInterval(right):
+		return formatInfix(c.Name, []string{y, x}), true
+	case c.Name != "+" && c.Name != "-":
+		return "", false
+	case c.Name == "+" && (right.Datetime() || right.Kind == types.KindString):
+		left, right, x, y = right, left, y, x
+	}
+	days := left.Kind == types.KindDate && right.Kind == types.KindDayTime && right.To == types.Day
+	switch {
+	case left.Kind == types.KindDate && right.Integral() && c.Name == "+":
+		return callText("date_add", x, y), true
+	case left.Kind == types.KindDate && right.Integral():
+		return callText("date_sub", x, y), true
+	case days && c.Name == "+":
+		return callText("date_add", x, callText("extractansiintervaldays", y)), true
+	case days:
+		return callText("date_add", x, "(- "+callText("extractansiintervaldays", y)+")"), true
+	}
+	moves := isInterval(right) || right.Kind == types.KindNull && c.Name == "+"
+	return x + " " + c.Name + " " + y, moves && (left.Datetime() || left.Kind == types.KindString)
 }

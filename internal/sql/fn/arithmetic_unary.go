@@ -105,18 +105,14 @@ func bitwiseFunction(op, usage string, f func(x, y int64) int64) Function {
 		if err := c.Arity(2, 2); err != nil {
 			return nil, err
 		}
-		left, right := c.Args[0].Type, c.Args[1].Type
-		if !c.ANSI() {
-			left, right = stringAsDouble(left), stringAsDouble(right)
-		}
-		t := types.Common(left, right, c.ANSI())
+		left, right, t := c.operandTypes()
 		switch {
-		case t == nil, !t.Integral() && left.Kind != right.Kind && left.Kind != types.KindString && right.Kind != types.KindString:
+		case t == nil:
 			return nil, c.differentTypes()
 		case t.Kind == types.KindNull:
 			t = types.Int
 		case !t.Integral():
-			return nil, c.wrongOperands(t, "integers")
+			return nil, c.wrongOperands(left, right, "integers")
 		}
 		return c.Strict([]*types.Type{t, t}, t, Binary(f)), nil
 	}}

@@ -38,7 +38,7 @@ func bindCast(c *Call) (*Bound, error) {
 func cannotCast(c *Call, from, to *types.Type) error {
 	problem := fmt.Sprintf("%q cannot be cast to %q", from.SQL(), to.SQL())
 	switch {
-	case from.Numeric() && to.Kind == types.KindDate:
+	case from.Numeric() && to.Kind == types.KindDate && c.ANSI():
 		return c.Mismatch("CAST_WITH_FUNC_SUGGESTION", "%s. Use `date_from_unix_date`.", problem)
 	case from.Kind == types.KindDate && to.Numeric():
 		return c.Mismatch("CAST_WITH_FUNC_SUGGESTION", "%s. Use `unix_date`.", problem)
@@ -219,12 +219,9 @@ func (c conversion) nested() Driver {
 				if c.to.Kind == types.KindStruct {
 					child.Restrict(live)
 				}
-				children[i].Reset(child.Len)
-				children[i].Restrict(child)
-				if err := kernels[i](live.Children[i:i+1], children[i]); err != nil {
+				if err := runStrict(kernels[i], live.Children[i:i+1], child.Len, children[i]); err != nil {
 					return err
 				}
-				children[i].Restrict(child)
 				if drivers[i].Nullable && !c.to.Fields[i].Nullable {
 					nullParents(out, children[i])
 				}

@@ -187,9 +187,7 @@ func (c conversion) toDecimal() Driver {
 	switch from := c.from; {
 	case from.Floating():
 		return UnaryOrError(c.floatToDecimal).OrNull().In(c.Mode)
-	case from.Kind == types.KindTimestamp:
-		return UnaryOrError(func(x int64) (types.Int128, error) { return c.floatToDecimal(float64(x) / types.MicrosPerSecond) }).In(c.Mode)
-	case from.Kind == types.KindTime || from.To == types.Second:
+	case from.Kind == types.KindTimestamp || from.Kind == types.KindTime || from.To == types.Second:
 		d = UnaryOrError(func(x int64) (types.Int128, error) { return c.rescale(types.Int128Of(x), c.secondScale()) })
 	case from.ANSIInterval():
 		d = UnaryOrError(func(x int64) (types.Int128, error) { return c.rescale(types.Int128Of(x/from.To.Size()), 0) })

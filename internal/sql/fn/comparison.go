@@ -55,9 +55,6 @@ func comparedTypes(c *Call, equality bool) ([]*types.Type, error) {
 		t = narrowestFor(c.Args, t)
 		args = []*types.Type{t, t}
 	}
-	if equality && args[0].Kind == types.KindInterval {
-		return args, nil
-	}
 	return args, c.RequireOrderable(args[0])
 }
 
@@ -79,7 +76,7 @@ func comparisonType(a, b Arg, ansi, equality bool) *types.Type {
 		return types.Double
 	case y.Kind == types.KindString:
 		return x
-	case y.Nested() || y.Kind == types.KindInterval:
+	case y.Nested() || y.ANSIInterval() || y.Kind == types.KindInterval:
 		return nil
 	}
 	return y

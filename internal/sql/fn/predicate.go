@@ -36,9 +36,7 @@ func init() {
 
 func nullTest(name, words string, ifNull bool) Function {
 	test := predicateKernel(func(args []*vec.Vector, out []bool) {
-		for i := range out {
-			out[i] = args[0].IsNull(i) == ifNull
-		}
+		kernel.Nulls(out, args[0].Valid, !ifNull)
 	})
 	return Function{Name: name, Usage: name + "(x) - Returns whether x is " + words + ".", Examples: []string{name + "(1)"},
 		Format: func(_ string, args []string) string { return "(" + strings.Join(args, ", ") + " IS " + words + ")" },

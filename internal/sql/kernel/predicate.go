@@ -72,6 +72,19 @@ func Not(out, in []bool) {
 	}
 }
 
+// Nulls sets out to whether each row of a flat vector is null, or to the opposite if negate.
+func Nulls(out []bool, valid vec.Bitmap, negate bool) {
+	for from := 0; from < len(out); from += 64 {
+		word, rows := ^uint64(0), out[from:min(from+64, len(out))]
+		if valid != nil {
+			word = valid[from/64]
+		}
+		for i := range rows {
+			rows[i] = word>>(i&63)&1 == 0 != negate
+		}
+	}
+}
+
 // The Select functions append the rows that pass a test. They write every row,
 // and move on only past those that pass.
 

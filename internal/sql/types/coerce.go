@@ -241,8 +241,6 @@ func CanUpcast(from, to *Type) bool {
 		})
 	case to.Kind == KindDecimal:
 		return from.Numeric() && DecimalHolds(to, from) && to.Scale >= from.Scale
-	case from.Kind == KindDecimal:
-		return to.Integral() && from.Scale == 0 && from.Precision < DecimalFor(to).Precision
 	case from.Numeric() && to.Numeric():
 		return from.Kind < to.Kind
 	}
