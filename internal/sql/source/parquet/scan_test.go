@@ -1,8 +1,11 @@
 package parquet
 
 import (
+	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -162,6 +165,31 @@ func TestALargeRowGroupIsCutAndKeepsItsDictionary(t *testing.T) {
 	})
 	if err != nil || next != rows || ids[0] || len(ids) != 3 {
 		t.Errorf("read %d rows with the dictionaries %v: %v", next, ids, err)
+	}
+}
+
+func TestAPageWithNoWantedRowIsNotDecoded(t *testing.T) {
+	type note struct {
+		ID   int64  `parquet:"id"`
+		Text string `parquet:"text,plain"`
+	}
+	notes, path := make([]note, 1000), filepath.Join(t.TempDir(), "notes")
+	for i := range notes {
+		notes[i] = note{int64(i), fmt.Sprint("the note numbered ", i)}
+	}
+	write(t, path, notes, writer.PageBufferSize(1024), writer.DataPageStatistics(false))
+	damaged := bytes.Replace(must(os.ReadFile(path)), []byte("numbered 500"), []byte("numbered ???"), 1) // its checksum will tell
+	if err := os.WriteFile(path, damaged, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	table := open(t, path)
+	r := everything(table)
+	if _, err := collect(t, table, r); conditionOf(err) != "FAILED_READ_FILE.NO_HINT" {
+		t.Errorf("reading every row gave %v", err)
+	}
+	r.Filters = []*expr.Expr{call("in", ref(r, "id"), long(3), long(997))}
+	if got, err := collect(t, table, r); err != nil || got.Len != 2 || got.Columns[1].Text(1) != notes[997].Text || !got.Columns[1].ASCII {
+		t.Errorf("reading around the damage gave %v: %v", texts(got.Columns[1]), err)
 	}
 }
 
