@@ -170,7 +170,8 @@ func (s *scattering) addTo(bucket int, b *vec.Batch, rows []int32) error {
 	if rows != nil {
 		n = len(rows)
 	}
-	if page := s.waiting[bucket]; page != nil && page.Len+n > vec.BatchRows {
+	filled := s.waiting[bucket] != nil && s.waiting[bucket].Len+n > vec.BatchRows
+	if filled {
 		if err := s.flush(bucket); err != nil {
 			return err
 		}
@@ -179,7 +180,7 @@ func (s *scattering) addTo(bucket int, b *vec.Batch, rows []int32) error {
 	if page == nil {
 		page = &vec.Batch{Columns: vec.NewAll(s.types)}
 		s.waiting[bucket] = page
-		if s.sizes[bucket].Rows >= vec.BatchRows/2 { // so this page is likely to fill too
+		if filled { // so this page is likely to fill too
 			for _, v := range page.Columns {
 				v.Reserve(vec.BatchRows)
 			}
