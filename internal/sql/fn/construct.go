@@ -1,7 +1,6 @@
 package fn
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/iskra-engine/iskra/internal/sql/kernel"
@@ -14,7 +13,6 @@ func init() {
 		define("array(a, ...) - An array of the arguments.", bindArray, "array(1, 2.5, NULL)", "array()", "array(array(1), array())", "array(1, DATE'2020-01-01')"),
 		define("map(key, value, ...) - A map of keys and values in turn.", bindMap, "map(1, 'a', 2L, NULL)", "map()", "map(1, 2, 1, 3)", "map(NULL, 1)", "map(1)"),
 		define("named_struct(name, value, ...) - A struct of names and values in turn.", bindNamedStruct, "named_struct('a', 1, 'b', array(NULL))", "named_struct(1, 1)", "named_struct('a')"),
-		define("struct(a, ...) - A struct of the arguments. A field is named after its column, or else col1, col2 and so on.", bindStruct, "struct(1, 'a')"),
 	)
 }
 
@@ -123,39 +121,26 @@ func checkMapKeys(maps *vec.Vector) error {
 	return nil
 }
 
-// structOf binds a call whose every step-th argument is a field.
-func structOf(c *Call, step int, name func(field int) string) *Bound {
-	fields := make([]types.Field, len(c.Args)/step)
+func bindNamedStruct(c *Call) (*Bound, error) {
+	if err := c.requirePairs(); err != nil {
+		return nil, err
+	}
+	fields := make([]types.Field, len(c.Args)/2)
 	for i := range fields {
-		arg := c.Args[(i+1)*step-1]
-		fields[i] = types.Field{Name: name(i), Type: arg.Type, Nullable: arg.Nullable}
+		name, value := c.Args[2*i], c.Args[2*i+1]
+		if name.Type.Kind != types.KindString || name.Value == nil {
+			return nil, c.Mismatch("CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING", "argument %d must be a constant string, to name a field.", 2*i+1)
+		}
+		fields[i] = types.Field{Name: name.Value.(string), Type: value.Type, Nullable: value.Nullable}
 	}
 	return lax(c.Types(), types.Struct(fields...), false, func() Kernel {
 		return func(args []*vec.Vector, out *vec.Vector) error {
 			for i, child := range out.Children {
-				if flat := args[(i+1)*step-1].Flat(child); flat != child {
+				if flat := args[2*i+1].Flat(child); flat != child {
 					child.Alias(flat)
 				}
 			}
 			return nil
 		}
-	})
-}
-
-func bindNamedStruct(c *Call) (*Bound, error) {
-	if err := c.requirePairs(); err != nil {
-		return nil, err
-	}
-	for i := 0; i < len(c.Args); i += 2 {
-		if name := c.Args[i]; name.Type.Kind != types.KindString || name.Value == nil {
-			return nil, c.Mismatch("CREATE_NAMED_STRUCT_WITHOUT_FOLDABLE_STRING", "argument %d must be a constant string, to name a field.", i+1)
-		}
-	}
-	return structOf(c, 2, func(field int) string { return c.Args[2*field].Value.(string) }), nil
-}
-
-// bindStruct cannot tell a column from another expression. Where there are
-// columns, the analyser calls named_struct.
-func bindStruct(c *Call) (*Bound, error) {
-	return structOf(c, 1, func(field int) string { return fmt.Sprint("col", field+1) }), nil
+	}), nil
 }

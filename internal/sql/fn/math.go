@@ -61,10 +61,10 @@ func init() {
 		define("isnan(x) - Whether x is NaN. It is false for NULL.", bindIsNaN, "isnan(double('NaN'))", "isnan(NULL)", "isnan(1)"),
 		define("nanvl(x, y) - x, unless it is NaN, and then y.", bindNaNValue, "nanvl(double('NaN'), 123)", "nanvl(1F, 2F)", "nanvl(1D, NULL)", "nanvl(NULL, 1D)"),
 
-		define("shiftleft(x, n) - x with its bits moved n places to the left.", bindShift(func(x int64, n, _ int32) int64 { return x << n }), "shiftleft(1, 33)", "shiftleft(1L, 33)", "shiftleft(1Y, -1)"),
-		define("shiftright(x, n) - x with its bits moved n places to the right, keeping the sign.", bindShift(func(x int64, n, _ int32) int64 { return x >> n }), "shiftright(-8, 1)"),
+		define("shiftleft(x, n) - x with its bits moved n places to the left.", bindShift(func(x int64, n, _ int32) int64 { return x << n }), "shiftleft(1, 33)", "shiftleft(1L, 33)", "shiftleft(1Y, -1)", "1 << 2").alias("<<").shown(showShift),
+		define("shiftright(x, n) - x with its bits moved n places to the right, keeping the sign.", bindShift(func(x int64, n, _ int32) int64 { return x >> n }), "shiftright(-8, 1)").alias(">>").shown(showShift),
 		define("shiftrightunsigned(x, n) - x with its bits moved n places to the right, bringing in zeros.",
-			bindShift(func(x int64, n, width int32) int64 { return int64(uint64(x) << (64 - width) >> (64 - width + n)) }), "shiftrightunsigned(-8, 1)", "shiftrightunsigned(-8L, 1)"),
+			bindShift(func(x int64, n, width int32) int64 { return int64(uint64(x) << (64 - width) >> (64 - width + n)) }), "shiftrightunsigned(-8, 1)", "-8L >>> 1").alias(">>>").shown(showShift),
 		define("bit_count(x) - The number of bits that are set in x.", bindBitCount, "bit_count(7)", "bit_count(-1)", "bit_count(-1Y)", "bit_count(true)"),
 	)
 }
@@ -212,6 +212,13 @@ func bindShift(shift func(x int64, n, width int32) int64) binder {
 	return byFirstKind(types.KindLong,
 		returning(types.Long, Binary(func(x int64, n int32) int64 { return shift(x, n&63, 64) }), aLong, anInt),
 		returning(types.Int, Binary(func(x, n int32) int32 { return int32(shift(int64(x), n&31, 32)) }), anInt, anInt))
+}
+
+func showShift(name string, args []string) string {
+	if strings.HasPrefix(name, "shift") {
+		return callText(name, args...)
+	}
+	return "(" + strings.Join(args, " "+name+" ") + ")"
 }
 
 func bindBitCount(c *Call) (*Bound, error) {

@@ -1,8 +1,6 @@
 package fn
 
 import (
-	"strings"
-
 	"github.com/iskra-engine/iskra/internal/sql/types"
 	"github.com/iskra-engine/iskra/internal/sql/vec"
 )
@@ -13,18 +11,6 @@ func init() {
 		define("raise_error(message) - Fails the query.", bindRaiseError, "raise_error('stop')", "if(true, 1, raise_error('stop'))"),
 		define("assert_true(condition[, message]) - NULL if condition is true. Otherwise it fails the query.", bindAssertTrue, "assert_true(0 < 1, 'no')", "assert_true(NULL, 'no')"),
 	)
-	for _, t := range []*types.Type{
-		types.Boolean, types.Byte, types.Short, types.Int, types.Long, types.Float, types.Double, types.Decimal(10, 0), types.String, types.Binary, types.Date, types.Timestamp,
-	} {
-		name, _, _ := strings.Cut(t.String(), "(")
-		example := name + "('1')"
-		if t.Datetime() {
-			example = name + "('2020-01-02')"
-		}
-		Register(define(name+"(x) - x cast to "+t.SQL()+".", castingTo(t), example).shown(func(_ string, args []string) string {
-			return "CAST(" + strings.Join(args, ", ") + " AS " + t.SQL() + ")"
-		}))
-	}
 }
 
 func bindTypeOf(c *Call) (*Bound, error) {
