@@ -119,7 +119,16 @@ func (a arithmetic) safeDivisor(left, right, result *types.Type) bool {
 	case float64:
 		return x != 0
 	case types.Int128:
-		return x.Sign() != 0 && (a.op != "/" || wholeDigits(result) > wholeDigits(left)+right.Scale-digitCount(x)+1)
+		shift := right.Scale + 1 - digitCount(x) // the most whole digits that dividing can add
+		switch whole := wholeDigits(left) + shift; {
+		case x.Sign() == 0:
+			return false
+		case a.op == "div":
+			return whole <= types.MaxPrecision
+		case a.op == "/": // rounding may add another
+			return whole < wholeDigits(result) || whole == wholeDigits(result) && result.Scale >= left.Scale-shift
+		}
+		return true
 	}
 	n, ok := integerValue(a.Args[1].Value)
 	return ok && n != 0 && (n != -1 || a.op != "div")

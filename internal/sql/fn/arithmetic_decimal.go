@@ -54,7 +54,7 @@ func (a arithmetic) decimals(left, right *types.Type) (*types.Type, Driver) {
 	}).In(a.mode)
 	if !divides {
 		d.CanFail = d.CanFail && wholeDigits(result) < whole
-		// A result that fits an int64 fits its type: either that has 38 digits, or it cannot overflow.
+		// The quick path's results fit their type: either that has 38 digits, or it cannot overflow.
 		if result.Scale == scale {
 			d = d.after(a.narrowDecimals(left, right))
 		}
@@ -102,7 +102,7 @@ func (a arithmetic) wholeQuotient(left, right *types.Type) Driver {
 	}).In(a.mode)
 }
 
-// narrowDecimals is the quick path for + - and * while everything fits an int64.
+// narrowDecimals is the quick path for + - and * of operands that fit an int64.
 func (a arithmetic) narrowDecimals(left, right *types.Type) func() quickPath {
 	loop := integerLoop[int64](a.op)
 	return func() quickPath {
@@ -112,7 +112,17 @@ func (a arithmetic) narrowDecimals(left, right *types.Type) func() quickPath {
 		}
 		return func(args []*vec.Vector, out *vec.Vector) bool {
 			xs, ys := x.values(args[0], out.Len), y.values(args[1], out.Len)
-			return xs != nil && ys != nil && loop(vec.Values[int64](out), xs, ys)
+			switch {
+			case xs == nil || ys == nil:
+				return false
+			case loop(vec.Values[int64](out), xs, ys):
+			case a.op != "*":
+				return false
+			case !kernel.ProductsFit(xs, ys):
+				out.ResetWide(out.Len)
+				kernel.MultiplyWide(vec.Values[types.Int128](out), xs, ys)
+			}
+			return true
 		}
 	}
 }

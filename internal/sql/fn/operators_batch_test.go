@@ -190,3 +190,31 @@ func BenchmarkDecimalCharge(b *testing.B) {
 	}
 	b.ReportMetric(float64(b.Elapsed())/float64(b.N*vec.BatchRows), "ns/row")
 }
+
+func TestDecimalArithmeticFailsOnlyIfItSaysThatItCan(t *testing.T) {
+	r, safe := operatorRandom(t), 0
+	randomType := func() *types.Type {
+		precision := 1 + r.IntN(types.MaxPrecision)
+		return types.Decimal(precision, r.IntN(precision+1))
+	}
+	largest := func(of *types.Type) types.Int128 { return types.Pow10(of.Precision).Sub(types.Int128Of(1)) }
+	for range 5000 {
+		left, right, op := randomType(), randomType(), []string{"+", "*", "/", "%", "div"}[r.IntN(5)]
+		y := largest(right)
+		if op == "/" || op == "div" {
+			y = types.Pow10(r.IntN(right.Precision))
+		}
+		e := expr.Must(op, expr.Literal(left, largest(left)), expr.Literal(right, y))
+		if e.CanFail() {
+			continue
+		}
+		safe++
+		z, err := expr.Evaluate(e)
+		if decimal, ok := z.(types.Int128); err != nil || ok && !decimal.Fits(e.Type.Precision) {
+			t.Fatalf("%v of %v and %v is %v, %v", e, left, right, z, err)
+		}
+	}
+	if safe < 2500 {
+		t.Errorf("only %d calls of 5000 are known not to fail", safe)
+	}
+}

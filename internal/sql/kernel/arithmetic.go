@@ -1,9 +1,11 @@
 package kernel
 
+
 import (
 	"math/bits"
 	"unsafe"
 
+	"github.com/iskra-engine/iskra/internal/sql/types"
 	"github.com/iskra-engine/iskra/internal/sql/vec"
 )
 
@@ -130,4 +132,23 @@ func DivideFloats[F Float](out, a, b []F) bool {
 		out[i] = a[i] / b[i]
 	}
 	return zero == 0
+}
+
+// ProductsFit is the exact test for which [Multiply] has a cheaper one.
+func ProductsFit(a, b []int64) bool {
+	b = b[:len(a)]
+	var excess int64
+	for i, x := range a {
+		product := types.Product(x, b[i])
+		excess |= product.Hi ^ int64(product.Lo)>>63
+	}
+	return excess == 0
+}
+
+// MultiplyWide sets out to a * b, which never has more than 38 digits.
+func MultiplyWide(out []types.Int128, a, b []int64) {
+	a, b = a[:len(out)], b[:len(out)]
+	for i := range out {
+		out[i] = types.Product(a[i], b[i])
+	}
 }
