@@ -79,7 +79,11 @@ func intervalOverflow(subcondition string) error {
 	return types.Errorf("INTERVAL_ARITHMETIC_OVERFLOW."+subcondition, "The result is too large for an interval.")
 }
 
-var errDatetimeOverflow error = types.Errorf("ARITHMETIC_OVERFLOW", "The result is beyond the range of dates and times.")
+var (
+	errDatetimeOverflow error = types.Errorf("ARITHMETIC_OVERFLOW", "The result is beyond the range of dates and times.")
+	errIntervalTooLarge error = types.Errorf("ARITHMETIC_OVERFLOW", "The result is too large for an interval.")
+	errIntervalByZero   error = types.Errorf("INTERVAL_DIVIDED_BY_ZERO", "An interval is divided by zero. Use `try_divide` to get NULL instead.")
+)
 
 func inDatetimeRange[T any](x T, ok bool) (T, error) {
 	if !ok {
@@ -258,7 +262,7 @@ func addIntervals(x, y types.Interval, sign int64, mode Mode) (types.Interval, e
 	micros, fits := types.Int128Of(x.Micros).Add(types.Product(sign, y.Micros)).Int64()
 	sum := types.Interval{Months: int32(months), Days: int32(days), Micros: micros}
 	if mode != Legacy && (!fits || int64(sum.Months) != months || int64(sum.Days) != days) {
-		return sum, types.Errorf("ARITHMETIC_OVERFLOW", "The result is too large for an interval.")
+		return sum, errIntervalTooLarge
 	}
 	return sum, nil
 }
@@ -272,7 +276,7 @@ func (a arithmetic) scaleInterval() (*Bound, error) {
 	result := types.DayTime
 	switch t.Kind {
 	case types.KindInterval:
-		return nil, types.Unsupported("multiplying or dividing a calendar interval")
+		return a.scaleCalendarInterval(), nil
 	case types.KindYearMonth:
 		result = types.YearMonth
 	}
@@ -280,9 +284,9 @@ func (a arithmetic) scaleInterval() (*Bound, error) {
 	finish := func(n int64, ok, zero bool) (int64, error) {
 		switch {
 		case divide && zero:
-			return 0, types.Errorf("INTERVAL_DIVIDED_BY_ZERO", "An interval is divided by zero. Use `try_divide` to get NULL instead.")
+			return 0, errIntervalByZero
 		case !ok || n < lo || n > hi:
-			return 0, types.Errorf("ARITHMETIC_OVERFLOW", "The result is too large for an interval.")
+			return 0, errIntervalTooLarge
 		}
 		return n, nil
 	}
@@ -308,6 +312,29 @@ func (a arithmetic) scaleInterval() (*Bound, error) {
 	}))
 }
 
+// scaleCalendarInterval drops a fraction of a month, and turns one of a day into time.
+func (a arithmetic) scaleCalendarInterval() *Bound {
+	d := BinaryOrError(func(x types.Interval, y float64) (types.Interval, error) {
+		months, days, micros := float64(x.Months)*y, float64(x.Days)*y, float64(x.Micros)*y
+		if a.op == "/" {
+			if y == 0 {
+				return x, errIntervalByZero
+			}
+			months, days, micros = float64(x.Months)/y, float64(x.Days)/y, float64(x.Micros)/y
+		}
+		if a.mode != Legacy && (max(months, days) >= 1<<31 || min(months, days) <= -1<<31-1) {
+			return x, errIntervalTooLarge
+		}
+		x.Months, x.Days = int32(saturated(months, math.MinInt32, math.MaxInt32)), int32(saturated(days, math.MinInt32, math.MaxInt32))
+		micros = float64(micros) + float64(types.MicrosPerDay*(float64(days)-float64(x.Days)))
+		x.Micros, _ = floatAsLong(math.Floor(micros + 0.5))
+		return x, nil
+	})
+	b := a.Strict([]*types.Type{types.CalendarInterval, types.Double}, types.CalendarInterval, d.In(a.mode).OrNull())
+	a.parseStrings(b)
+	return b
+}
+
 // temporalName returns the column name of arithmetic on a date, time or interval
 // where that is not the usual one, given the names of the operands.
 func (c *Call) temporalName(x, y string) (string, bool) {
@@ -315,6 +342,12 @@ func (c *Call) temporalName(x, y string) (string, bool) {
 	switch {
 	case left == nil || right == nil:
 		return "", false
+	case c.Name == "*" && right.Kind == types.KindInterval:
+		return callText("multiply_interval", y, x), true
+	case c.Name == "*" && left.Kind == types.KindInterval:
+		return callText("multiply_interval", x, y), true
+	case c.Name == "/" && left.Kind == types.KindInterval:
+		return callText("divide_interval", x, y), true
 	case c.Name == "*" && isInterval(right):
 		return formatInfix(c.Name, []string{y, x}), true
 	case c.Name != "+" && c.Name != "-":

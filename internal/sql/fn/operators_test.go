@@ -143,7 +143,7 @@ func (table *operatorTable) check(c [5]string) (differences []string) {
 	columns := []expr.Column{{ID: 1, Name: "a", Type: table.types[c[2]], Nullable: c[2] == "void"}, {ID: 2, Name: "b", Type: table.types[c[3]], Nullable: c[3] == "void"}}
 	e, err := table.bind(env, c[1], expr.Ref(columns[0]), expr.Ref(columns[1]))
 	switch {
-	case err != nil && (sameFailure(operatorFailure(err), c[4]) || operatorFailure(err) == "!UNSUPPORTED_FEATURE"):
+	case err != nil && sameFailure(operatorFailure(err), c[4]):
 		return nil
 	case err != nil:
 		return []string{fmt.Sprintf("got %s, want %s", operatorFailure(err), want[0])}
