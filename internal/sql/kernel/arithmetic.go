@@ -1,6 +1,5 @@
 package kernel
 
-
 import (
 	"math/bits"
 	"unsafe"
