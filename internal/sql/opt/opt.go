@@ -49,6 +49,7 @@ const (
 	ruleFilterDefinitions = "filter_definitions"
 	ruleOrderJoins        = "order_joins"
 	ruleReduceAggregates  = "reduce_aggregates"
+	rulePushAggregates    = "push_aggregates"
 	ruleBuildSide         = "build_side"
 	ruleOrderFilters      = "order_filters"
 )
@@ -59,7 +60,7 @@ func Rules() []string {
 		ruleSimplify, ruleUnwrapCasts, ruleFactorOr, rulePushFilters, ruleDeriveFilters, ruleTransitive,
 		ruleOuterToInner, ruleMarkToSemi, ruleMergeProjects, ruleMergeUnions, rulePruneColumns, rulePushLimits,
 		ruleEmptyInputs, ruleInlineDefinitions, ruleFilterDefinitions, ruleOrderJoins, ruleReduceAggregates,
-		ruleBuildSide, ruleOrderFilters,
+		rulePushAggregates, ruleBuildSide, ruleOrderFilters,
 	}
 }
 
@@ -102,6 +103,7 @@ func Optimize(c Config, root plan.Node) (plan.Node, error) {
 	o.applyRule(rulePushLimits, o.pushLimits)
 
 	o.applyRule(ruleOrderJoins, o.orderJoins)
+	o.applyRule(rulePushAggregates, o.pushAggregates)
 	o.pruneColumns()
 	o.applyRule(ruleMergeProjects, o.mergeProjects)
 	o.applyRule(ruleBuildSide, o.chooseBuildSides)
