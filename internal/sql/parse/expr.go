@@ -113,6 +113,9 @@ func (p *parser) isTest(start int, x ast.Expr) ast.Expr {
 }
 
 func (p *parser) in(start int, x ast.Expr) ast.Expr {
+	if p.accept("(", ")") {
+		p.reject(start, "INVALID_SQL_SYNTAX.EMPTY_IN_PREDICATE", "IN needs at least one value.")
+	}
 	// IN ((SELECT ...)) is a list of one scalar subquery.
 	isList := p.is("(", "(") && p.afterPartner(p.next+1).closes()
 	if isList || !p.enclosesQuery() {

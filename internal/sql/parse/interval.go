@@ -83,7 +83,11 @@ func (p *parser) interval() *ast.Literal {
 			t := p.intervalQualifier()
 			parsed, ok := types.ParseInterval(value, t)
 			if !ok {
-				p.reject(start, "INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING", "'%s' is not a valid %s.", value, t.SQL())
+				condition := "INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING"
+				if t.Kind == types.KindDayTime {
+					condition += "_WITH_NOTICE"
+				}
+				p.reject(start, condition, "'%s' is not a valid %s.", value, t.SQL())
 			}
 			return p.literal(start, t, parsed)
 		}

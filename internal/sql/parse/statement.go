@@ -107,7 +107,7 @@ func (p *parser) createView() ast.Statement {
 	case v.Replace && v.IfNotExists:
 		p.reject(start, "CREATE_VIEW_WITH_IF_NOT_EXISTS_AND_REPLACE", "A view cannot have both OR REPLACE and IF NOT EXISTS.")
 	case v.Temporary && len(v.Name) > 1:
-		p.reject(start, "TEMP_VIEW_NAME_TOO_MANY_NAME_PARTS", "The name of a temporary view has no dots.")
+		p.reject(start, "INVALID_TEMP_OBJ_QUALIFIER", "The name of a temporary view has no dots.")
 	}
 	v.At = p.since(start)
 	return v

@@ -17,7 +17,7 @@ type Literal struct {
 	Value any
 }
 
-// ZonedLiteral is a literal whose value needs the session's zone or clock: any
+// ZonedLiteral is a literal whose value needs the session's zone or clock: a zoned
 // TIMESTAMP, and DATE 'today' and its kin. Its text has not been checked.
 type ZonedLiteral struct {
 	At
