@@ -80,7 +80,7 @@ func selecting(prepare func(args []*vec.Vector) func(span vec.Span, row int) (in
 // indexing is a driver for an array and an index, which offset makes count from 0.
 func indexing(c *Call, condition string, offset func(index int64, length int32) (int64, error)) Driver {
 	raises := c.Env.Mode == ANSI
-	return selecting(func(args []*vec.Vector) func(vec.Span, int) (int32, error) {
+	d := selecting(func(args []*vec.Vector) func(vec.Span, int) (int32, error) {
 		return func(span vec.Span, row int) (int32, error) {
 			index := valueAt[int64](args[1], row)
 			at, err := offset(index, span.Len)
@@ -93,6 +93,14 @@ func indexing(c *Call, condition string, offset func(index int64, length int32) 
 			return -1, nil
 		}
 	}).failingIf(raises)
+	if index, ok := c.Args[1].Value.(int64); ok {
+		elements, _ := c.Args[0].Value.([]any)
+		at, err := offset(index, int32(len(elements)))
+		d.Nullable = err != nil || at < 0 || at >= int64(len(elements)) || elements[at] == nil
+	} else if raises && c.Args[0].Type.Kind == types.KindArray {
+		d.Nullable = c.Args[0].Type.Fields[0].Nullable
+	}
+	return d
 }
 
 // anIndex widens any integer.
@@ -151,7 +159,10 @@ func (c *Call) expectWidened(collection Param, subcondition string) ([]*types.Ty
 	widened := *args[0]
 	widened.Fields = append([]types.Field(nil), widened.Fields...)
 	common := types.CommonWithoutStrings(widened.Fields[0].Type, args[1], c.ANSI())
-	if common == nil {
+	// Only the tests for membership make up a decimal type that neither side has.
+	invented := common != nil && (args[1].Kind == types.KindDecimal || widened.Fields[0].Type.Kind == types.KindDecimal) &&
+		(common.Kind != types.KindDecimal || !common.Equal(args[1]) && !common.Equal(widened.Fields[0].Type))
+	if common == nil || invented && c.Name != "array_contains" && c.Name != "map_contains_key" {
 		return nil, c.Mismatch(subcondition, "%q does not go with %q.", args[1].SQL(), args[0].SQL())
 	}
 	widened.Fields[0].Type = common

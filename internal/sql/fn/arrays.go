@@ -9,7 +9,7 @@ import (
 
 func init() {
 	Register(
-		define("size(collection) - The elements in an array or map. Of NULL it is NULL, or -1 outside ANSI mode.", bindSize, "size(array(1, NULL))", "cardinality(map(1, 2))", "size(cast(NULL AS array<int>))", "size('a')").alias("cardinality"),
+		define("size(collection) - The elements in an array or map. Of NULL it is NULL, or -1 outside ANSI mode.", bindSize, "size(array(1, NULL))", "cardinality(map(1, 2))", "size(get(array(array(1)), 5))", "size('a')").alias("cardinality"),
 		define("array_size(array) - The elements in an array.", returning(types.Int, Unary(spanLength), AnyArray), "array_size(array())"),
 		define("array_contains(array, x) - Whether x is an element, or NULL if it is not but a null is.", bindArrayContains,
 			"array_contains(array(1, 2), 2.0)", "array_contains(array(1, NULL), 2)", "array_contains(array(1), 'a')", "array_contains(array(1), NULL)"),
@@ -24,7 +24,7 @@ func init() {
 		define("slice(array, start, len) - Up to len elements from start, which counts from 1, or from the end if negative.", bindSlice,
 			"slice(array(1, 2, 3), 2, 5)", "slice(array(1, 2, 3), -2, 1)", "slice(array(1), -2, 2)", "slice(array(1), 0, 1)", "slice(array(1), 1, -1)"),
 		define("array_remove(array, x) - The elements that are not x.", bindArrayRemove, "array_remove(array(1, 3, NULL, 3), 3)"),
-		define("array_append(array, x) - The array with x at its end.", bindArrayExtend(0, 1), "array_append(array(1), 2.5)", "array_append(array(1), NULL)"),
+		define("array_append(array, x) - The array with x at its end.", bindArrayExtend(0, 1), "array_append(array(1), 2.5)", "array_append(array(1), 2L)", "array_append(array(1), NULL)"),
 		define("array_prepend(array, x) - The array with x at its start.", bindArrayExtend(1, 0), "array_prepend(array('a'), 'b')"),
 		define("array_repeat(x, n) - An array of n copies of x.", bindArrayRepeat, "array_repeat('a', 2)", "array_repeat(NULL, 1)", "array_repeat(1, -1)", "array_repeat(1, NULL)"),
 		define("flatten(arrays) - The elements of each array in turn, or NULL if one is.", bindFlatten, "flatten(array(array(1, 2), array(), array(NULL)))", "flatten(array(array(1), NULL))", "flatten(array(1))"),

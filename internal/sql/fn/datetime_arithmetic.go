@@ -12,7 +12,7 @@ import (
 func init() {
 	Register(
 		define("date_add(date, days) - The date some days later.", byArity(2, shiftDate(1), bindTimestampAdd),
-			"date_add('2016-07-30', 2)", "dateadd(DATE'2016-03-01', -1Y)", "date_add(DATE'2016-07-30', 1L)", "date_add(DATE'2016-07-30', '1')", "date_add(TIMESTAMP'2016-07-30 12:00:00', NULL)").alias("dateadd"),
+			"date_add('2016-07-30', 2)", "dateadd(DATE'2016-03-01', -1Y)", "date_add(DATE'2016-07-30', 1L)", "date_add(DATE'2016-07-30', '1')", "date_add(TIMESTAMP'2016-07-30 12:00:00', NULL)").alias("dateadd").shownOnlyAs("date_add"),
 		define("date_sub(date, days) - The date some days earlier.", shiftDate(-1), "date_sub(DATE'2016-03-01', 1)"),
 		define("datediff(end, start) - The days from start to end.", byArity(2, returning(types.Int, Binary(func(end, start int32) int32 { return end - start }), aDate, aDate), bindTimestampDiff),
 			"datediff('2009-07-30', '2009-07-31')", "date_diff(TIMESTAMP'2020-03-01 00:00:01', DATE'2020-02-28')").alias("date_diff"),

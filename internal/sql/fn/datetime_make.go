@@ -15,7 +15,7 @@ func init() {
 		define("current_date() - The date when the query began.", func(c *Call) (*Bound, error) {
 			today, _ := wallClock(c.Env.Now, c.Env.Zone)
 			return always(types.Date, today)(c)
-		}, "current_date() = date(now())", "curdate() > DATE'2020-01-01'").alias("curdate").shown(func(string, []string) string { return "current_date()" }),
+		}, "current_date() = date(now())", "curdate() > DATE'2020-01-01'").alias("curdate").shownOnlyAs("current_date"),
 		define("current_timezone() - The session's time zone.", func(c *Call) (*Bound, error) { return always(types.String, c.Env.Zone.String())(c) }, "length(current_timezone()) > 0"),
 
 		define("make_date(year, month, day) - The date with those fields.", returningIfValid(types.Date, TernaryOrError(makeDate), anInt, anInt, anInt),
@@ -37,7 +37,7 @@ func init() {
 }
 
 func fieldOutOfBounds(what string, fields ...any) error {
-	return types.Errorf("DATETIME_FIELD_OUT_OF_BOUNDS.WITH_SUGGESTION", "There is no %s with the fields %v.", what, fields)
+	return types.Errorf("DATETIME_FIELD_OUT_OF_BOUNDS.WITHOUT_SUGGESTION", "There is no %s with the fields %v.", what, fields)
 }
 
 func makeDate(year, month, day int32) (int32, error) {

@@ -32,8 +32,8 @@ func init() {
 			"extract(YEAR FROM DATE'2019-08-12')", "extract(second FROM TIMESTAMP'2019-10-01 00:00:01.000001')", "extract(YEAROFWEEK FROM DATE'2021-01-03')",
 			"extract(DOW_ISO FROM DATE'2021-01-03')", "extract(MONTH FROM INTERVAL '-2-11' YEAR TO MONTH)", "extract(HOUR FROM INTERVAL '1 02:03:04.5' DAY TO SECOND)",
 			"extract(SECOND FROM INTERVAL '-1 02:03:04.5' DAY TO SECOND)", "extract(DAY FROM INTERVAL '30' HOUR)", "extract(century FROM DATE'2021-01-03')",
-		).shown(func(name string, args []string) string { return name + "(" + strings.Join(args, " FROM ") + ")" }),
-		define("date_part(field, source) - As extract, with the field given as a string.", bindExtract, "date_part('doy', '2019-08-12')", "datepart('MIN', TIMESTAMP'2019-08-12 01:02:03')").alias("datepart"),
+		).shown(showExtract),
+		define("date_part(field, source) - As extract, with the field given as a string.", bindExtract, "date_part('doy', '2019-08-12')", "datepart('MIN', TIMESTAMP'2019-08-12 01:02:03')").alias("datepart").shown(showExtract),
 	)
 }
 
@@ -114,6 +114,13 @@ var extractFields = []struct {
 	{"HOUR H HOURS HR HRS", bindHour, []types.Unit{types.Hour}},
 	{"MINUTE M MIN MINS MINUTES", bindMinute, []types.Unit{types.Minute}},
 	{"SECOND S SEC SECONDS SECS", clockPart(secondsWithFraction, func(t int64) int64 { return t % types.MicrosPerMinute }), []types.Unit{types.Second}},
+}
+
+func showExtract(name string, args []string) string {
+	if name == "date_part" {
+		return callText(name, args...)
+	}
+	return name + "(" + strings.Join(args, " FROM ") + ")"
 }
 
 func bindExtract(c *Call) (*Bound, error) {

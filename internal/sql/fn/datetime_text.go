@@ -32,7 +32,9 @@ func init() {
 		unixTimestamp,
 		define("unix_timestamp([x[, pattern]]) - As to_unix_timestamp. By default x is now.", func(c *Call) (*Bound, error) {
 			if len(c.Args) == 0 {
-				return always(types.Long, wholeSeconds(c.Env.Now))(c)
+				d := filling(wholeSeconds(c.Env.Now))
+				d.Nullable = c.Env.Mode != ANSI
+				return c.Simple(types.Long, d)
 			}
 			return unixTimestamp.Bind(c)
 		}, "unix_timestamp('2016-04-08 01:02:03')", "unix_timestamp(DATE'2016-04-08')", "unix_timestamp('2016-04-08')", "unix_timestamp() > 0").shown(func(name string, args []string) string {

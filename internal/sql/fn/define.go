@@ -43,6 +43,11 @@ func (f Function) shownAs(shown string) Function {
 	})
 }
 
+// shownOnlyAs gives columns one name, whichever alias is used.
+func (f Function) shownOnlyAs(shown string) Function {
+	return f.shown(func(_ string, args []string) string { return callText(shown, args...) })
+}
+
 func callText(name string, args ...string) string { return name + "(" + strings.Join(args, ", ") + ")" }
 
 // defaults supplies the arguments that follow the required ones, if a call leaves
@@ -124,6 +129,17 @@ func trying(bind binder) binder {
 		tried := *c
 		tried.Env.Mode = Try
 		return bind(&tried)
+	}
+}
+
+// declaredNullable follows Spark where it calls a result nullable that need not be.
+func declaredNullable(bind binder) binder {
+	return func(c *Call) (*Bound, error) {
+		b, err := bind(c)
+		if err == nil {
+			b.Nullable = true
+		}
+		return b, err
 	}
 }
 

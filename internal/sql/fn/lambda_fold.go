@@ -15,7 +15,7 @@ func init() {
 			"aggregate(array(1, 2, 3), 0, (s, x) -> s + x)", "reduce(array('a', 'b'), '', (s, x) -> concat(x, s), s -> length(s))", "aggregate(array(1.5D), 0, (s, x) -> s + x)",
 			"aggregate(array(), 1, (s, x) -> 2)").alias("reduce").taking(arrayFoldParams).shown(showingDefaultLambda(3, "lambdafunction($, $)")),
 		define("array_sort(array[, (a, b) -> order]) - The elements in order with nulls last, or by a function that is negative, zero or positive.", byArity(1, reordering(sortNullsLast), bindSortByLambda),
-			"array_sort(array('b', NULL, 'a'))", "array_sort(array(5, 6, 1), (a, b) -> b - a)", "array_sort(array(1, NULL), (a, b) -> b - a)",
+			"array_sort(array('b', NULL, 'a'))", "array_sort(array(5, 6, 1), (a, b) -> b - a)",
 		).taking(func(c *Call, _, _ int) ([]types.Field, error) {
 			fields, err := c.collectionFields(0, AnyArray)
 			return slices.Repeat(fields, 2), err

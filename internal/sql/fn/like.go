@@ -17,6 +17,9 @@ func init() {
 			if len(args) < 2 {
 				return callText("like", args...)
 			}
+			if len(args) == 3 && args[2] != `\` {
+				return args[0] + " LIKE " + args[1] + " ESCAPE '" + args[2] + "'"
+			}
 			return args[0] + " LIKE " + args[1]
 		}),
 		define("ilike(str, pattern[, escape]) - As like, but ignores case.", bindLike(true), "'Ящик' ILIKE 'я%К'", "ilike('a', NULL)").
@@ -28,7 +31,8 @@ func init() {
 }
 
 func bindTextTest(test func(s, part string) bool) binder {
-	return returning(types.Boolean, Binary(test), aStringOrBinary, aStringOrBinary)
+	bind := returning(types.Boolean, Binary(test), aStringOrBinary, aStringOrBinary)
+	return byFirstKind(types.KindBinary, declaredNullable(bind), bind)
 }
 
 func bindLike(ignoreCase bool) binder {

@@ -99,13 +99,6 @@ func commonLog(x float64) float64 {
 	return log
 }
 
-func javaPow(x, y float64) float64 {
-	if math.IsNaN(y) || math.Abs(x) == 1 && math.IsInf(y, 0) {
-		return math.NaN()
-	}
-	return math.Pow(x, y)
-}
-
 func signum[T int32 | int64 | float64](x T) float64 {
 	if x > 0 || x < 0 {
 		return math.Copysign(1, float64(x))

@@ -8,7 +8,9 @@ import (
 func init() {
 	Register(
 		define("typeof(x) - The name of the type of x.", bindTypeOf, "typeof(1)", "typeof(array(1.5))", "typeof(NULL)"),
-		define("raise_error(message) - Fails the query.", bindRaiseError, "raise_error('stop')", "if(true, 1, raise_error('stop'))"),
+		define("raise_error(message) - Fails the query.", bindRaiseError, "raise_error('stop')", "if(true, 1, raise_error('stop'))").shown(func(name string, args []string) string {
+			return callText(name, "USER_RAISED_EXCEPTION", callText("map", append([]string{"errorMessage"}, args...)...))
+		}),
 		define("assert_true(condition[, message]) - NULL if condition is true. Otherwise it fails the query.", bindAssertTrue, "assert_true(0 < 1, 'no')", "assert_true(NULL, 'no')"),
 	)
 }

@@ -10,7 +10,7 @@ import (
 
 func init() {
 	Register(
-		define("rand([seed]) - A uniformly random number from 0 to below 1.", bindRandom(func(r *xorShift) func() float64 { return r.uniform }), "rand(0)", "random(-7L)", "rand(NULL)", "rand() < 1").alias("random"),
+		define("rand([seed]) - A uniformly random number from 0 to below 1.", bindRandom(func(r *xorShift) func() float64 { return r.uniform }), "rand(0)", "random(-7L)", "rand(NULL)", "rand() < 1").alias("random").shownOnlyAs("rand"),
 		define("randn([seed]) - A random number from the standard normal distribution.", bindRandom((*xorShift).gaussians), "randn(0)"),
 		define("monotonically_increasing_id() - A unique number: the partition times 2^33, plus the row's position in it.", func(c *Call) (*Bound, error) {
 			return perPartition(nil, types.Long, func(partition int) func() int64 {

@@ -158,7 +158,13 @@ func bindRoundTowards(rule roundingRule, whole func(float64) float64) binder {
 		case t.Integral():
 			return c.Simple(types.Long, Unary(func(x int64) int64 { return x }).OrNull(), aLong)
 		}
-		return c.Simple(types.Long, Unary(func(x float64) int64 { return saturatedLong(whole(x)) }).OrNull(), aDouble)
+		raises := c.Env.Mode == ANSI
+		return c.Simple(types.Long, UnaryOrError(func(x float64) (int64, error) {
+			if x = whole(x); raises && math.Abs(x) > math.MaxInt64 {
+				return 0, types.Errorf("ARITHMETIC_OVERFLOW", "%g does not fit a BIGINT.", x)
+			}
+			return saturatedLong(x), nil
+		}).failingIf(raises).OrNull(), aDouble)
 	}
 	return byArity(1, toInteger, func(c *Call) (*Bound, error) { return rule.bind(c, AnyDecimal) })
 }

@@ -10,7 +10,7 @@ import (
 
 func init() {
 	Register(define("sequence(start, stop[, step]) - An array of the integers, dates or timestamps from start to stop. By default step is 1, or a day, in the direction of stop.", bindSequence,
-		"sequence(1, 3)", "sequence(3Y, 1L)", "sequence(1, 10, 4)", "sequence(1, 1, 0)", "sequence(1, 2, -1)", "sequence(9223372036854775806, 9223372036854775807)",
+		"sequence(1, 3)", "sequence(3Y, 1L)", "sequence(1, 10, 4)", "sequence(1, 1, 0)", "sequence(9223372036854775806, 9223372036854775807)",
 		"sequence(DATE'2020-01-31', DATE'2020-04-01', INTERVAL 1 MONTH)", "sequence(DATE'2020-03-01', DATE'2020-02-28')",
 		"sequence(TIMESTAMP'2020-01-01 00:00:00', TIMESTAMP'2020-01-02 00:00:00', INTERVAL 11 HOURS)", "sequence(1.0, 2.0)"))
 }

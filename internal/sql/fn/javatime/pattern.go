@@ -108,10 +108,13 @@ func checkRun(pattern string, letter byte, count int, use Use) error {
 	among := func(letters string) bool { return strings.IndexByte(letters, letter) >= 0 }
 	tooLong := count > longestRun[letter]
 	switch {
-	case among("YWwuec"):
+	case among("YWwu") || use == Parsing && among("EF"):
+		return types.Errorf("INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION",
+			"The pattern '%s' has the letter %c, which only Spark 2 allowed here. The year is y, and the day of the month d.", pattern, letter)
+	case among("ec"):
 		return types.Errorf("INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_WEEK_BASED_PATTERN",
 			"The pattern '%s' has the week-based letter %c. Use extract or weekofyear instead.", pattern, letter)
-	case among("ABnNp") || use == Parsing && among("EFqQ"):
+	case among("ABnNp") || use == Parsing && among("qQ"):
 		return types.Errorf("INVALID_DATETIME_PATTERN.ILLEGAL_CHARACTER", "The letter %c is not allowed here, in the pattern '%s'.", letter, pattern)
 	case tooLong && among("GyDMLdEFahKkHmsSzZ"):
 		return types.Errorf("INCONSISTENT_BEHAVIOR_CROSS_VERSION.DATETIME_PATTERN_RECOGNITION",
