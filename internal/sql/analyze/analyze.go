@@ -1,0 +1,165 @@
+// Package analyze binds the unresolved plan of package ast to the logical plan of
+// package plan, in one recursive pass. It settles all that a user can see of a
+// query before it runs, as Spark does: the names, types and nullability of its
+// columns, or else the error condition.
+//
+// Binding a relation gives a node and the names that reach its columns
+// ([relation]). Expressions are bound within a [clause]. Subqueries, windows and
+// generators are not expressions in the plan, so each leaves a column behind, and
+// a [step] that puts a node beneath the clause to compute it.
+//
+// A node may have more columns than its relation shows, and may gain some until
+// the query is bound, as when ORDER BY needs one that was not selected. Errors
+// unwind by a panic that never leaves the package.
+//
+// Start with relation.go, then select.go and expression.go.
+package analyze
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/iskra-engine/iskra/internal/sql/expr"
+	"github.com/iskra-engine/iskra/internal/sql/fn"
+	"github.com/iskra-engine/iskra/internal/sql/plan"
+	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
+	"github.com/iskra-engine/iskra/internal/sql/source"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+)
+
+// Config is what binding depends on, besides the query.
+type Config struct {
+	Context       context.Context
+	Catalog       Catalog
+	Env           fn.Env
+	IDs           *expr.IDs
+	CaseSensitive bool
+
+	// Named and Positional are the values of parameters.
+	Named      map[string]*expr.Expr
+	Positional []*expr.Expr
+
+	// MaxRecursion limits the levels of a recursive common table that states no
+	// limit of its own. Zero is Spark's default.
+	MaxRecursion int
+}
+
+// A Catalog knows the tables and views of a session.
+type Catalog interface {
+	// Resolve returns the zero Entry if nothing has that name.
+	Resolve(ctx context.Context, name []string) (Entry, error)
+	// Names returns what to suggest in place of an unknown name.
+	Names() []string
+}
+
+// An Entry is a table or a view.
+type Entry struct {
+	Table       source.Table
+	View        ast.Relation
+	ViewColumns []string // new names for the view's columns, if any
+}
+
+// Limits on a query with its views spelt out.
+const (
+	MaxDepth     = 50_000 // of relations and expressions within each other
+	MaxRelations = 1_000_000
+)
+
+// Query binds a query. The root's columns are those of the result.
+func Query(c Config, q ast.Relation) (plan.Node, error) {
+	return run(c, func(a *analyzer) plan.Node { return a.output(a.relation(q)).node })
+}
+
+// Constant binds an expression that reads no column.
+func Constant(c Config, e ast.Expr) (*expr.Expr, error) {
+	return run(c, func(a *analyzer) *expr.Expr { return a.constant(e).Expr })
+}
+
+type analyzer struct {
+	Config
+	scope scope
+
+	at               types.Origin // of the innermost node being bound
+	depth, relations int
+	openViews        map[ast.Relation]bool
+	recursions       int
+}
+
+// A scope is what the enclosing parts of a query define for those within them.
+type scope struct {
+	tables    *commonTable
+	outer     *correlation
+	recursion *recursion
+	windows   map[string]*ast.WindowSpec
+	hints     *joinHint
+	inView    bool
+}
+
+// within binds a relation in another scope.
+func (a *analyzer) within(s scope, n ast.Relation) relation {
+	defer func(saved scope) { a.scope = saved }(a.scope)
+	a.scope = s
+	return a.relation(n)
+}
+
+type failure struct{ err error }
+
+func run[T any](c Config, bind func(*analyzer) T) (result T, err error) {
+	c.Context = cmp.Or(c.Context, context.Background())
+	c.IDs = cmp.Or(c.IDs, new(expr.IDs))
+	c.Env.Zone = cmp.Or(c.Env.Zone, time.UTC)
+	c.MaxRecursion = cmp.Or(c.MaxRecursion, defaultMaxRecursion)
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case failure:
+			err = r.err
+		default:
+			panic(r)
+		}
+	}()
+	return bind(&analyzer{Config: c, openViews: map[ast.Relation]bool{}}), nil
+}
+
+// enter makes n the place of errors and calls, until leave is given the result.
+// A view's text is not the query's, so all of it is at the view's name.
+func (a *analyzer) enter(n interface{ Where() types.Origin }) (outer types.Origin) {
+	outer = a.at
+	if origin := n.Where(); !a.scope.inView && origin != (types.Origin{}) {
+		a.at = origin
+	}
+	if a.depth++; a.depth > MaxDepth {
+		a.fail(tooComplex, "The query, with its views, is nested more than %d deep.", MaxDepth)
+	}
+	return outer
+}
+
+func (a *analyzer) leave(outer types.Origin) {
+	a.at = outer
+	a.depth--
+}
+
+const tooComplex = "FAILED_TO_PARSE_TOO_COMPLEX"
+
+func (a *analyzer) check(err error) {
+	if err != nil {
+		panic(failure{types.At(err, a.at)})
+	}
+}
+
+func (a *analyzer) fail(condition, format string, args ...any) {
+	a.check(types.Errorf(condition, format, args...))
+}
+
+func (a *analyzer) unsupported(format string, args ...any) {
+	a.check(types.Unsupported(format, args...))
+}
+
+func mapped[T, R any](items []T, f func(T) R) []R {
+	results := make([]R, len(items))
+	for i, item := range items {
+		results[i] = f(item)
+	}
+	return results
+}

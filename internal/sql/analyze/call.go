@@ -1,0 +1,211 @@
+package analyze
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/iskra-engine/iskra/internal/sql/expr"
+	"github.com/iskra-engine/iskra/internal/sql/fn"
+	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+)
+
+// call returns a call that the query implies.
+func (a *analyzer) call(name string, args ...*expr.Expr) *expr.Expr {
+	return a.callWith(fn.Call{Name: name, Env: a.Env}, args...)
+}
+
+func (a *analyzer) callWith(call fn.Call, args ...*expr.Expr) *expr.Expr {
+	bound, args := a.bindCall(call, args)
+	return &expr.Expr{Op: expr.OpCall, Type: bound.Result, Nullable: bound.Nullable, Args: args, Fn: bound, Origin: a.at}
+}
+
+// bindFunction binds a function of any kind in the session's settings.
+func (a *analyzer) bindFunction(call fn.Call, args []*expr.Expr) (*fn.Bound, []*expr.Expr) {
+	call.Env = a.Env
+	return a.bindCall(call, args)
+}
+
+func (a *analyzer) bindCall(call fn.Call, args []*expr.Expr) (*fn.Bound, []*expr.Expr) {
+	bound, cast, err := expr.Bind(call, args)
+	a.check(err)
+	for i, arg := range cast {
+		if arg != args[i] { // an implicit cast fails at the call that needed it
+			arg.Origin = a.at
+		}
+	}
+	return bound, cast
+}
+
+// callOf describes a call as it was written.
+func (a *analyzer) callOf(n *ast.Call, args []value) fn.Call {
+	return fn.Call{
+		Name: strings.ToLower(n.Name), Env: a.Env, IgnoreNulls: n.Nulls == ast.IgnoreNulls, Seed: rand.Int64(),
+		Args: mapped(args, func(v value) fn.Arg { return fn.Arg{Name: v.name} }),
+	}
+}
+
+func (a *analyzer) arity(name string, count, least, most int) {
+	if count < least || count > most {
+		a.fail("WRONG_NUM_ARGS.WITHOUT_SUGGESTION", "%s takes %s %d arguments, but has %d.", quoted(name), either(count < least, "at least", "at most"), max(least, min(count, most)), count)
+	}
+}
+
+// castFunctions are those such as int(x), which mean a cast.
+var castFunctions = map[string]*types.Type{
+	"boolean": types.Boolean, "tinyint": types.Byte, "smallint": types.Short, "int": types.Int, "bigint": types.Long,
+	"float": types.Float, "double": types.Double, "decimal": types.Decimal(10, 0),
+	"string": types.String, "binary": types.Binary, "date": types.Date, "timestamp": types.Timestamp,
+}
+
+var otherForms = []string{"and", "or", "struct", "grouping", "grouping_id"}
+
+// function returns the registry's entry for a call, or nil if it is one of the
+// analyser's own forms.
+func (a *analyzer) function(n *ast.Call) *fn.Function {
+	name := strings.ToLower(n.Name)
+	if builtin := strings.ToLower(strings.Join(n.Qualifier, ".")); builtin == "" || builtin == "builtin" || builtin == "system.builtin" {
+		if conditionals[name].build != nil || castFunctions[name] != nil || slices.Contains(otherForms, name) {
+			return nil
+		}
+		if f, _ := generatorNamed(name); f != nil {
+			return f
+		}
+		if f := fn.Lookup(name); f != nil && (!f.Internal || n.Operator) {
+			return f
+		}
+	}
+	known := slices.Concat(otherForms, slices.Collect(maps.Keys(conditionals)), slices.Collect(maps.Keys(castFunctions)))
+	for name := range fn.Names() {
+		if !fn.Lookup(name).Internal {
+			known = append(known, name)
+		}
+	}
+	full := append(slices.Clip(n.Qualifier), n.Name)
+	a.fail("UNRESOLVED_ROUTINE", "There is no function %s.%s", quoted(full...), suggest(full, mapped(known, onePart)))
+	return nil
+}
+
+var ignoringNulls = []string{"first", "first_value", "last", "last_value", "any_value", "nth_value", "lag", "lead", "collect_list", "collect_set", "array_agg"}
+
+func (a *analyzer) checkSyntax(n *ast.Call, f *fn.Function) {
+	aggregate := f != nil && f.Kind == fn.Aggregate
+	var syntax string
+	switch {
+	case n.Distinct && !aggregate:
+		syntax = "DISTINCT"
+	case n.Filter != nil && !aggregate:
+		syntax = "FILTER"
+	case n.WithinGroup != nil && !aggregate:
+		syntax = "WITHIN GROUP"
+	case n.Nulls == ast.IgnoreNulls && !slices.Contains(ignoringNulls, strings.ToLower(n.Name)):
+		syntax = "IGNORE NULLS"
+	default:
+		return
+	}
+	a.fail("INVALID_SQL_SYNTAX.FUNCTION_WITH_UNSUPPORTED_SYNTAX", "The function %s cannot have %s.", quoted(n.Name), syntax)
+}
+
+func (c *clause) functionCall(n *ast.Call) value {
+	f := c.function(n)
+	c.checkSyntax(n, f)
+	switch {
+	case n.Over != nil:
+		return c.window(n, f)
+	case f == nil:
+		return c.form(n)
+	case f.Kind == fn.Aggregate:
+		return c.aggregate(n, f)
+	case f.Kind == fn.Window:
+		c.fail("WINDOW_FUNCTION_WITHOUT_OVER_CLAUSE", "The window function %s needs OVER.", quoted(n.Name))
+	case f.Kind == fn.Generator:
+		c.fail(either(c.place == inSelect || c.place == inAggregate, "UNSUPPORTED_GENERATOR.NESTED_IN_EXPRESSIONS", "UNSUPPORTED_GENERATOR.OUTSIDE_SELECT"),
+			"The generator %s must be a whole item of a select list, or be in FROM.", quoted(n.Name))
+	}
+	var args []value
+	switch {
+	case f.LambdaParams != nil:
+		args = c.lambdaArguments(n, f)
+	case n.Operator:
+		args = mapped(n.Args, c.bind)
+	default:
+		args = c.arguments(n.Args)
+	}
+	return value{Expr: c.callWith(c.callOf(n, args), exprsOf(args)...), text: functionText(n.Name, args)}
+}
+
+// form binds a call of something that is not in the registry.
+func (c *clause) form(n *ast.Call) value {
+	name := strings.ToLower(n.Name)
+	switch name {
+	case "and", "or":
+		return c.connective(name, n)
+	case "grouping", "grouping_id":
+		return c.groupingFunction(name, n)
+	case "struct":
+		fields := c.arguments(n.Args)
+		return value{Expr: c.structOf(fields), text: either(n.Operator, callText("named_struct", namedFields(fields)), callText(name, fields))}
+	}
+	if t := castFunctions[name]; t != nil {
+		c.arity(name, len(n.Args), 1, 1)
+		v := c.bind(n.Args[0])
+		return value{Expr: c.cast(v.Expr, t), text: v.text}
+	}
+	return c.conditional(name, conditionals[name], n)
+}
+
+// arguments binds a list in which stars are expanded.
+func (c *clause) arguments(nodes []ast.Expr) (args []value) {
+	for _, n := range nodes {
+		if star, ok := n.(*ast.Star); ok {
+			args = append(args, c.star(star)...)
+		} else {
+			args = append(args, c.bind(n))
+		}
+	}
+	return args
+}
+
+// lambdaArguments binds the lambdas last, as their parameters depend on the rest.
+func (c *clause) lambdaArguments(n *ast.Call, f *fn.Function) []value {
+	args := mapped(n.Args, func(n ast.Expr) value {
+		if is[*ast.Lambda](n) {
+			return value{Expr: expr.Lambda(nil, null(types.Null))}
+		}
+		return c.bind(n)
+	})
+	for i, arg := range n.Args {
+		if lambda, ok := arg.(*ast.Lambda); ok {
+			call := c.callOf(n, nil)
+			call.Args = expr.ArgsOf(exprsOf(args))
+			fields, err := f.LambdaParams(&call, i, len(lambda.Parameters))
+			c.check(err)
+			args[i] = c.lambda(lambda, fields)
+		}
+	}
+	return args
+}
+
+const variableText = "namedlambdavariable()"
+
+func (c *clause) lambda(n *ast.Lambda, fields []types.Field) value {
+	defer c.leave(c.enter(n))
+	if len(fields) != len(n.Parameters) {
+		c.fail("INVALID_LAMBDA_FUNCTION_CALL.NUM_ARGS_MISMATCH", "The lambda has %d parameters, but is given %d values.", len(n.Parameters), len(fields))
+	}
+	params := make([]expr.Column, len(fields))
+	for i, name := range n.Parameters {
+		if slices.ContainsFunc(n.Parameters[:i], func(other string) bool { return c.sameName(name, other) }) {
+			c.fail("INVALID_LAMBDA_FUNCTION_CALL.DUPLICATE_ARG_NAMES", "The lambda has two parameters named %s.", quoted(name))
+		}
+		params[i] = c.IDs.New(name, fields[i].Type, fields[i].Nullable)
+	}
+	defer func(saved []expr.Column) { c.variables = saved }(c.variables)
+	c.variables = append(slices.Clip(c.variables), params...)
+	body := c.bind(n.Body)
+	return value{Expr: expr.Lambda(params, body.Expr), text: func() string {
+		return "lambdafunction(" + body.text() + strings.Repeat(", "+variableText, len(params)) + ")"
+	}}
+}

@@ -1,0 +1,187 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/iskra-engine/iskra/internal/sql/expr"
+	"github.com/iskra-engine/iskra/internal/sql/fn"
+	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+)
+
+func (a *analyzer) constant(n ast.Expr) value { return a.clause(relation{}, inConstant).bind(n) }
+
+func (a *analyzer) evaluate(e *expr.Expr) any {
+	result, err := expr.Evaluate(e)
+	a.check(err)
+	return result
+}
+
+func (c *clause) bind(n ast.Expr) value {
+	defer c.leave(c.enter(n))
+	switch n := n.(type) {
+	case *ast.Literal:
+		return literal(expr.Literal(n.Type, n.Value))
+	case *ast.ZonedLiteral:
+		return literal(c.zonedLiteral(n))
+	case *ast.Parameter:
+		return literal(c.parameter(n))
+	case *ast.Column:
+		return c.column(n)
+	case *ast.Ordinal:
+		if n.Position < 1 || n.Position > len(c.input.visible) {
+			c.fail("ORDER_BY_POS_OUT_OF_RANGE", "ORDER BY %d is not a position in the select list, which has %d items.", n.Position, len(c.input.visible))
+		}
+		return valueOf(c.input.visible[n.Position-1])
+	case *ast.Named:
+		return aliasOf(c.bind(n.Expr), n.Names[0])
+	case *ast.Call:
+		return c.functionCall(n)
+	case *ast.Cast:
+		return c.explicitCast(n)
+	case *ast.Case:
+		return c.caseWhen(n)
+	case *ast.Field:
+		v := c.field(c.bind(n.Base), n.Name)
+		v.heading = v.text()
+		return v
+	case *ast.Index:
+		return c.index(c.bind(n.Base), c.bind(n.Index))
+	case *ast.Subquery:
+		return c.scalarSubquery(n)
+	case *ast.Exists:
+		return c.exists(n)
+	case *ast.InSubquery:
+		return c.inSubquery(n)
+	case *ast.Star:
+		c.fail("INVALID_USAGE_OF_STAR_OR_REGEX", "A star can only be an item of a select list, or an argument of a function.")
+	case *ast.Lambda:
+		c.fail("INVALID_LAMBDA_FUNCTION_CALL.NON_HIGHER_ORDER_FUNCTION", "A lambda can only be an argument of a higher-order function, such as transform.")
+	case *ast.NamedArgument:
+		c.unsupported("named arguments")
+	case *ast.GroupingSets:
+		c.fail("UNSUPPORTED_GROUPING_EXPRESSION", "Grouping sets can only be in GROUP BY.")
+	}
+	panic(fmt.Sprintf("analyze: unknown expression %T", n))
+}
+
+func aliasOf(v value, name string) value {
+	return value{Expr: v.Expr, name: name, text: func() string { return v.text() + " AS " + name }}
+}
+
+func (a *analyzer) parameter(n *ast.Parameter) *expr.Expr {
+	if n.Name == "" && n.Index < len(a.Positional) {
+		return a.Positional[n.Index]
+	}
+	e := a.Named[n.Name]
+	if e == nil {
+		a.fail("UNBOUND_SQL_PARAMETER", "No value is given for the parameter %s.", either(n.Name == "", fmt.Sprint("at position ", n.Index+1), ":"+n.Name))
+	}
+	return e
+}
+
+func (a *analyzer) zonedLiteral(n *ast.ZonedLiteral) *expr.Expr {
+	now := time.UnixMicro(a.Env.Now).In(a.Env.Zone)
+	text := n.Text
+	switch word := strings.ToLower(strings.TrimSpace(text)); word {
+	case "now":
+		return expr.Fold(a.cast(expr.Literal(types.Timestamp, a.Env.Now), n.Type))
+	case "epoch":
+		text = "1970-01-01 00:00:00" + either(n.Type.Kind == types.KindTimestamp, "Z", "")
+	case "yesterday", "today", "tomorrow":
+		text = now.AddDate(0, 0, map[string]int{"yesterday": -1, "tomorrow": 1}[word]).Format(time.DateOnly)
+	}
+	e := expr.Fold(a.cast(expr.Literal(types.String, text), n.Type))
+	if e.Value == nil {
+		a.fail("INVALID_TYPED_LITERAL", "'%s' is not a valid %s.", n.Text, n.Type.SQL())
+	}
+	return e
+}
+
+func (c *clause) explicitCast(n *ast.Cast) value {
+	v := c.bind(n.Expr)
+	cast := value{Expr: v.Expr, text: func() string {
+		return either(n.Try, "TRY_CAST(", "CAST(") + v.text() + " AS " + n.Type.SQL() + ")"
+	}}
+	if is[*ast.Column](n.Expr) && v.name == v.text() {
+		cast.heading = v.name
+	}
+	if !v.Type.Equal(n.Type) {
+		env := c.Env
+		if n.Try {
+			env.Mode = fn.Try
+		}
+		cast.Expr = c.callWith(fn.Call{Name: "cast", Env: env, Target: n.Type}, v.Expr)
+	}
+	return cast
+}
+
+// field returns base.name, of a struct, an array of structs or a map.
+func (a *analyzer) field(base value, name string) value {
+	t := base.Type
+	if t.Kind == types.KindMap {
+		v := a.index(base, literal(expr.Literal(types.String, name)))
+		v.name = name
+		return v
+	}
+	if t.Kind == types.KindArray {
+		t = t.Fields[0].Type
+	}
+	if t.Kind != types.KindStruct {
+		a.notNested(base)
+	}
+	return a.fieldAt(base, a.fieldIndex(t, name), name)
+}
+
+func (a *analyzer) fieldAt(base value, i int, name string) value {
+	return value{Expr: a.call("field", base.Expr, integer(i)), name: name, text: func() string { return base.text() + "." + name }}
+}
+
+func (a *analyzer) fieldIndex(t *types.Type, name string) int {
+	named := func(f types.Field) bool { return a.sameName(f.Name, name) }
+	i := slices.IndexFunc(t.Fields, named)
+	if i < 0 {
+		a.fail("FIELD_NOT_FOUND", "%s has no field %s.%s", t.SQL(), quoted(name), suggest(onePart(name), mapped(t.Fields, func(f types.Field) []string { return onePart(f.Name) })))
+	}
+	if slices.ContainsFunc(t.Fields[i+1:], named) {
+		a.fail("AMBIGUOUS_REFERENCE_TO_FIELDS", "%s has several fields named %s.", t.SQL(), quoted(name))
+	}
+	return i
+}
+
+func (a *analyzer) notNested(base value) {
+	a.fail("INVALID_EXTRACT_BASE_FIELD_TYPE", "%s is %s, which has no such parts.", base, base.Type.SQL())
+}
+
+// index returns base[key].
+func (a *analyzer) index(base, key value) value {
+	t := base.Type
+	name, isName := key.Value.(string)
+	switch {
+	case isName && (t.Kind == types.KindStruct || t.Kind == types.KindArray && t.Fields[0].Type.Kind == types.KindStruct):
+		v := a.field(base, name)
+		v.heading = v.text()
+		return v
+	case t.Kind == types.KindStruct:
+		a.fail("INVALID_EXTRACT_FIELD_TYPE", "The field of a struct is chosen by a string literal, not by %s.", key)
+	case !t.Nested():
+		a.notNested(base)
+	}
+	return value{Expr: a.call("element", base.Expr, key.Expr), text: func() string { return base.text() + "[" + key.text() + "]" }}
+}
+
+// namedFields returns the arguments of the named_struct that has some fields.
+func namedFields(fields []value) (args []value) {
+	for i, v := range fields {
+		args = append(args, literal(expr.Literal(types.String, cmp.Or(v.name, fmt.Sprint("col", i+1)))), v)
+	}
+	return args
+}
+
+func (a *analyzer) structOf(fields []value) *expr.Expr {
+	return a.call("named_struct", exprsOf(namedFields(fields))...)
+}

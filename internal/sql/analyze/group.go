@@ -1,0 +1,199 @@
+package analyze
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/iskra-engine/iskra/internal/sql/expr"
+	"github.com/iskra-engine/iskra/internal/sql/plan"
+	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
+)
+
+// A grouping is an aggregate node, which gains aggregations as they are met.
+type grouping struct {
+	*analyzer
+	node    *plan.Aggregate
+	input   relation
+	columns map[expr.ColumnID]bool // of the input
+	keys    []*expr.Expr           // over the input; keys[i] becomes node.Keys[i]
+	setID   *expr.Expr             // grouping_id(), if there are grouping sets
+	all     bool                   // GROUP BY ALL
+}
+
+func (a *analyzer) newGrouping(input relation) *grouping {
+	g := &grouping{analyzer: a, node: &plan.Aggregate{Input: input.node}, input: input, columns: map[expr.ColumnID]bool{}}
+	for _, at := range slices.Concat(input.visible, input.hidden) {
+		g.columns[at.ID] = true
+	}
+	return g
+}
+
+// addKey returns the position of a key, adding it if it is new.
+func (g *grouping) addKey(name string, e *expr.Expr) int {
+	if i := g.keyIndex(e); i >= 0 {
+		return i
+	}
+	key := plan.Named{Column: e.Column, Expr: e}
+	if !g.columns[e.Column.ID] {
+		key = g.define(name, e)
+	}
+	g.keys, g.node.Keys = append(g.keys, e), append(g.node.Keys, key)
+	return len(g.keys) - 1
+}
+
+func (g *grouping) keyIndex(e *expr.Expr) int {
+	return slices.IndexFunc(g.keys, func(key *expr.Expr) bool { return equivalent(key, e) })
+}
+
+func (s *selection) groupBy(n *ast.Aggregate) *grouping {
+	g := s.newGrouping(s.input)
+	c := s.analyzer.clause(s.input, inGroupBy)
+	usable := len(s.items) // an item may use only the aliases before it
+	bindItem := func(i int) value {
+		it := s.items[i]
+		if it.value.Expr == nil {
+			defer func(saved int) { usable = saved }(usable)
+			usable = i
+			it.value = c.bind(it.source)
+		}
+		return it.value
+	}
+	c.alias = func(name string) (value, bool) {
+		if found := s.aliased(s.items[:usable], name); found != nil {
+			return bindItem(found[0]), true
+		}
+		return value{}, false
+	}
+	addKey := func(e ast.Expr) int {
+		defer s.leave(s.enter(e))
+		var v value
+		if ordinal, ok := e.(*ast.Ordinal); ok {
+			v = bindItem(s.groupPosition(n, ordinal.Position))
+		} else {
+			v = c.bind(e)
+		}
+		return g.addKey(cmp.Or(v.name, "key"), v.Expr)
+	}
+
+	groups := n.Groups
+	if n.All && len(s.matches(s.input.visible, onePart("all"))) > 0 {
+		groups = []ast.Expr{&ast.Column{Name: onePart("all")}}
+	} else if n.All {
+		g.all, groups = true, nil
+		for i, it := range s.items {
+			if !hasAggregate(it.source) {
+				g.addKey(cmp.Or(bindItem(i).name, "key"), bindItem(i).Expr)
+			}
+		}
+	}
+	sets := s.groupingSets(groups, addKey)
+	g.node.Input = c.applyAll(g.node.Input)
+	if sets != nil {
+		g.expand(sets)
+	}
+	return g
+}
+
+func (s *selection) groupPosition(n *ast.Aggregate, position int) int {
+	switch {
+	case slices.ContainsFunc(n.Exprs, is[*ast.Star]):
+		s.fail("STAR_GROUP_BY_POS", "GROUP BY cannot use positions when the select list has a star.")
+	case position < 1 || position > len(s.items):
+		s.fail("GROUP_BY_POS_OUT_OF_RANGE", "GROUP BY %d is not a position in the select list, which has %d items.", position, len(s.items))
+	case hasAggregate(s.items[position-1].source):
+		s.fail("GROUP_BY_POS_AGGREGATE", "GROUP BY %d is an item with an aggregate function.", position)
+	}
+	return position - 1
+}
+
+// lift rewrites an expression over the input as one over the groups. It calls
+// ungrouped for each reference that neither a key nor an aggregate accounts for.
+func (g *grouping) lift(e *expr.Expr, ungrouped func(*expr.Expr)) *expr.Expr {
+	if i := g.keyIndex(e); i >= 0 {
+		return expr.Ref(g.node.Keys[i].Column)
+	}
+	if e.Op == expr.OpRef && g.columns[e.Column.ID] {
+		ungrouped(e)
+	}
+	if rest := g.withKeyOperands(e); rest != nil {
+		return g.lift(rest, ungrouped)
+	}
+	args := mapped(e.Args, func(arg *expr.Expr) *expr.Expr {
+		if arg.Op == expr.OpLiteral { // a function may need it to stay constant
+			return arg
+		}
+		return g.lift(arg, ungrouped)
+	})
+	if slices.Equal(args, e.Args) {
+		return e
+	}
+	return g.rebuilt(e, args)
+}
+
+// withKeyOperands finds a key that was flattened into a longer AND or OR, and
+// returns that with the key's column in its place, or else nil.
+func (g *grouping) withKeyOperands(e *expr.Expr) *expr.Expr {
+	if e.Op != expr.OpAnd && e.Op != expr.OpOr {
+		return nil
+	}
+	for k, key := range g.keys {
+		for i := 0; key.Op == e.Op && i+len(key.Args) <= len(e.Args); i++ {
+			if end := i + len(key.Args); slices.EqualFunc(e.Args[i:end], key.Args, equivalent) {
+				return g.rebuilt(e, slices.Replace(slices.Clone(e.Args), i, end, expr.Ref(g.node.Keys[k].Column)))
+			}
+		}
+	}
+	return nil
+}
+
+func (g *grouping) covers(e *expr.Expr) bool {
+	covered := true
+	g.lift(e, func(*expr.Expr) { covered = false })
+	return covered
+}
+
+// rebuilt binds e again, to arguments that grouping sets may have made nullable.
+func (a *analyzer) rebuilt(e *expr.Expr, args []*expr.Expr) *expr.Expr {
+	switch e.Op {
+	case expr.OpAnd:
+		return expr.And(args...)
+	case expr.OpOr:
+		return expr.Or(args...)
+	case expr.OpCase:
+		return a.choice("CASE", args...)
+	case expr.OpCoalesce:
+		return expr.Coalesce(a.unified("coalesce", args...)...)
+	case expr.OpLambda:
+		return expr.Lambda(e.Params, args[0])
+	}
+	call, err := expr.CallWith(e.Fn.Call, args)
+	a.check(err)
+	call.Origin = e.Origin
+	return call
+}
+
+var commutative = []string{"+", "*", "=", "<=>", "&", "|", "^"}
+
+// equivalent is Equal, but for the order of the operands of a commutative operator.
+func equivalent(x, y *expr.Expr) bool {
+	if x.Equal(y) {
+		return true
+	}
+	return x.Op == expr.OpCall && len(x.Args) == 2 && slices.Contains(commutative, x.Fn.Name) &&
+		x.WithArgs([]*expr.Expr{x.Args[1], x.Args[0]}).Equal(y)
+}
+
+func (c *clause) ungrouped(ref *expr.Expr) {
+	g, name := c.grouping, ref.Column.Name
+	c.at = cmp.Or(ref.Origin, c.at)
+	switch {
+	case c.place != inSelect:
+		c.fail("UNRESOLVED_COLUMN.WITH_SUGGESTION", "%s cannot read %s, which is neither grouped by nor within an aggregate function.%s",
+			c.place, quoted(name), suggest(onePart(name), namesOf(attributesOf(plan.ColumnsOf(g.node.Keys), nil), false)))
+	case len(g.node.Keys) > 0:
+		c.fail("MISSING_AGGREGATION", "%s is neither grouped by nor within an aggregate function. Add it to GROUP BY, or use any_value(%s).", quoted(name), name)
+	case g.all:
+		c.fail("UNRESOLVED_ALL_IN_GROUP_BY", "GROUP BY ALL cannot tell what to group by, because %s shares an item with an aggregate function.", quoted(name))
+	}
+	c.fail("MISSING_GROUP_BY", "%s is not within an aggregate function, and the query has no GROUP BY.", quoted(name))
+}

@@ -1,0 +1,92 @@
+package analyze
+
+import (
+	"math/rand/v2"
+
+	"github.com/iskra-engine/iskra/internal/sql/expr"
+	"github.com/iskra-engine/iskra/internal/sql/plan"
+	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+)
+
+// This file has the relations that keep their input's columns.
+
+func (a *analyzer) filter(input ast.Relation, condition ast.Expr) relation {
+	r := a.relation(input)
+	c := a.above(r, inWhere)
+	r.node = c.filter(r.node, c.condition(condition, filterNotBoolean))
+	return r
+}
+
+func (a *analyzer) sort(n *ast.Sort) relation {
+	r := a.relation(n.Input)
+	c := a.above(r, inOrderBy)
+	var keys []plan.SortKey
+	if n.All && len(a.matches(r.visible, onePart("all"))) == 0 {
+		for _, at := range r.visible {
+			keys = append(keys, c.sortKey(n.Keys[0], valueOf(at)))
+		}
+	} else {
+		keys = mapped(n.Keys, func(key ast.SortKey) plan.SortKey { return c.sortKey(key, c.bind(key.Expr)) })
+	}
+	if len(keys) > 0 {
+		r.node = &plan.Sort{Input: c.applyAll(r.node), Keys: keys, Local: n.Local}
+	}
+	return r
+}
+
+func (c *clause) sortKey(key ast.SortKey, v value) plan.SortKey {
+	defer c.leave(c.enter(key.Expr))
+	if hasKind(v.Type, types.KindMap) || hasKind(v.Type, types.KindInterval) {
+		c.fail("DATATYPE_MISMATCH.INVALID_ORDERING_TYPE", "Cannot sort by %s, because %s has no order.", v, v.Type.SQL())
+	}
+	return plan.SortKey{Expr: c.settle(v.Expr), Descending: key.Descending, NullsFirst: key.NullsFirst}
+}
+
+func (a *analyzer) repartition(n *ast.Repartition) relation {
+	r := a.relation(n.Input)
+	c := a.above(r, inOrderBy)
+	keys := mapped(n.Keys, c.settled)
+	r.node = &plan.Repartition{Input: c.applyAll(r.node), Keys: keys, Partitions: n.Partitions, Coalesce: n.Coalesce}
+	return r
+}
+
+func (a *analyzer) limit(n *ast.Limit) relation {
+	r := a.relation(n.Input)
+	count := func(keyword string, e ast.Expr, otherwise int64) int64 {
+		if e == nil {
+			return otherwise
+		}
+		defer a.leave(a.enter(e))
+		v := a.clause(r, inOn).bind(e)
+		refuse := func(reason, want string) {
+			a.fail("INVALID_LIMIT_LIKE_EXPRESSION."+reason, "%s must be %s, but is %s.", keyword, want, v)
+		}
+		if !constant(v.Expr) {
+			refuse("IS_UNFOLDABLE", "constant")
+		}
+		if v.Type.Kind != types.KindInt {
+			refuse("DATA_TYPE", "an INT")
+		}
+		rows, ok := a.evaluate(v.Expr).(int32)
+		if !ok {
+			refuse("IS_NULL", "a number")
+		}
+		if rows < 0 {
+			refuse("IS_NEGATIVE", "zero or more")
+		}
+		return int64(rows)
+	}
+	r.node = &plan.Limit{Input: r.node, Count: count("LIMIT", n.Count, -1), Offset: count("OFFSET", n.Offset, 0)}
+	return r
+}
+
+func (a *analyzer) sample(n *ast.Sample) relation {
+	r := a.relation(n.Input)
+	seed := rand.Int64()
+	if n.Seed != nil {
+		seed = *n.Seed
+	}
+	r.node = filtered(r.node, a.call("<", a.call("rand", expr.Literal(types.Long, seed)), expr.Literal(types.Double, n.Fraction)))
+	return r
+}

@@ -1,0 +1,208 @@
+package analyze
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/iskra-engine/iskra/internal/sql/expr"
+	"github.com/iskra-engine/iskra/internal/sql/plan"
+	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+)
+
+// A relation is a node, and the names by which a query reaches its columns.
+type relation struct {
+	node    plan.Node
+	visible []attribute
+	hidden  []attribute // keys that USING has merged, which a qualifier still reaches
+	hint    plan.Hint   // for the nearest join above
+	beneath *beneath
+}
+
+// An attribute is a name for a column. A column may have several.
+type attribute struct {
+	expr.Column
+	qualifier []string
+	tags      *tag
+}
+
+// A tag lists the DataFrames that an attribute has come through, latest first.
+type tag struct {
+	id   ast.PlanID
+	next *tag
+}
+
+func relationOf(node plan.Node) relation {
+	return relation{node: node, visible: attributesOf(node.Columns(), nil)}
+}
+
+func attributesOf(columns []expr.Column, qualifier []string) []attribute {
+	return mapped(columns, func(c expr.Column) attribute { return attribute{Column: c, qualifier: qualifier} })
+}
+
+func columnsOf(attributes []attribute) []expr.Column {
+	return mapped(attributes, func(at attribute) expr.Column { return at.Column })
+}
+
+// changed returns r with each of its attributes changed.
+func (r relation) changed(change func(*attribute)) relation {
+	r.visible, r.hidden = slices.Clone(r.visible), slices.Clone(r.hidden)
+	for _, attributes := range [][]attribute{r.visible, r.hidden} {
+		for i := range attributes {
+			change(&attributes[i])
+		}
+	}
+	return r
+}
+
+func oneRow() relation { return relation{node: &plan.Values{Rows: [][]*expr.Expr{{}}}} }
+
+func (a *analyzer) relation(n ast.Relation) relation {
+	defer a.leave(a.enter(n))
+	a.check(a.Context.Err())
+	if a.relations++; a.relations > MaxRelations {
+		a.fail(tooComplex, "The query, with its views, has more than %d relations.", MaxRelations)
+	}
+	switch n := n.(type) {
+	case *ast.OneRow:
+		return oneRow()
+	case *ast.Table:
+		return a.table(n)
+	case *ast.Values:
+		return a.values(n)
+	case *ast.TableFunction:
+		return a.tableFunction(n)
+	case *ast.Tagged:
+		return a.relation(n.Input).changed(func(at *attribute) { at.tags = &tag{n.PlanID, at.tags} })
+	case *ast.Alias:
+		inner := a.scope
+		inner.hints = nil
+		return a.named(a.renamed(a.within(inner, n.Input), n.Columns), []string{n.Name})
+	case *ast.Project:
+		return a.selection(&ast.Aggregate{Input: n.Input, Exprs: n.Exprs}, slices.ContainsFunc(n.Exprs, hasAggregate), nil)
+	case *ast.Aggregate:
+		return a.selection(n, true, nil)
+	case *ast.Having:
+		if aggregate, ok := n.Input.(*ast.Aggregate); ok {
+			return a.selection(aggregate, true, n.Condition)
+		}
+		return a.filter(n.Input, n.Condition)
+	case *ast.Filter:
+		return a.filter(n.Input, n.Condition)
+	case *ast.Distinct:
+		return a.distinct(a.relation(n.Input))
+	case *ast.Sort:
+		return a.sort(n)
+	case *ast.Limit:
+		return a.limit(n)
+	case *ast.Repartition:
+		return a.repartition(n)
+	case *ast.Sample:
+		return a.sample(n)
+	case *ast.Hint:
+		return a.hint(n)
+	case *ast.Join:
+		return a.join(n)
+	case *ast.SetOp:
+		return a.setOperation(n)
+	case *ast.With:
+		return a.within(a.defined(n), n.Input)
+	case *ast.LateralView:
+		return a.lateralView(n)
+	case *ast.Pivot:
+		return a.pivot(n)
+	case *ast.Unpivot:
+		return a.unpivot(n)
+	case *ast.NamedWindows:
+		inner := a.scope
+		inner.windows = map[string]*ast.WindowSpec{}
+		maps.Copy(inner.windows, a.scope.windows)
+		maps.Copy(inner.windows, n.Windows)
+		return a.within(inner, n.Input)
+	}
+	panic(fmt.Sprintf("analyze: unknown relation %T", n))
+}
+
+// named puts a relation's columns under a qualifier, and hides all else of it.
+func (a *analyzer) named(r relation, qualifier []string) relation {
+	r.hidden, r.beneath = nil, nil
+	r.hint = cmp.Or(a.hintFor(qualifier), r.hint)
+	return r.changed(func(at *attribute) { at.qualifier = qualifier })
+}
+
+// renamed gives a relation's columns new names, if there are any.
+func (a *analyzer) renamed(r relation, names []string) relation {
+	if len(names) == 0 {
+		return r
+	}
+	if len(names) != len(r.visible) {
+		a.fail("ASSIGNMENT_ARITY_MISMATCH", "%d column names are given for %d columns.", len(names), len(r.visible))
+	}
+	r = a.output(r)
+	for i, name := range names {
+		r.visible[i].Name = name
+	}
+	return r
+}
+
+// output returns a relation whose node has just the visible columns, in order.
+func (a *analyzer) output(r relation) relation {
+	return a.converted(r, expr.TypesOf(columnsOf(r.visible)))
+}
+
+// converted is output, with the columns cast to some types.
+func (a *analyzer) converted(r relation, to []*types.Type) relation {
+	have := r.node.Columns()
+	names := make(map[expr.ColumnID]string, len(have))
+	for _, c := range have {
+		names[c.ID] = c.Name
+	}
+	out := relation{node: r.node, visible: slices.Clone(r.visible), hint: r.hint}
+	exprs := make([]plan.Named, len(r.visible))
+	for i, at := range r.visible {
+		e := a.cast(expr.Ref(at.Column), to[i])
+		if name, unused := names[at.ID]; e.Op != expr.OpRef || !unused || name != at.Name {
+			out.visible[i].Column = a.IDs.New(at.Name, e.Type, e.Nullable)
+		}
+		delete(names, at.ID)
+		exprs[i] = plan.Named{Column: out.visible[i].Column, Expr: e}
+	}
+	if !slices.Equal(have, plan.ColumnsOf(exprs)) {
+		out.node = &plan.Project{Input: r.node, Exprs: exprs}
+	}
+	return out
+}
+
+// define gives an expression a new column.
+func (a *analyzer) define(name string, e *expr.Expr) plan.Named {
+	return plan.Named{Column: a.IDs.New(name, e.Type, e.Nullable), Expr: e}
+}
+
+// fresh returns columns like the given ones, with new identities.
+func (a *analyzer) fresh(columns []expr.Column) []expr.Column {
+	return mapped(columns, func(c expr.Column) expr.Column { return a.IDs.New(c.Name, c.Type, c.Nullable) })
+}
+
+func (a *analyzer) columnFor(f types.Field) expr.Column { return a.IDs.New(f.Name, f.Type, f.Nullable) }
+
+// extended returns a node with more columns after its own.
+func extended(node plan.Node, more ...plan.Named) *plan.Project {
+	return &plan.Project{Input: node, Exprs: append(plan.Pass(node.Columns()), more...)}
+}
+
+func filtered(node plan.Node, conditions ...*expr.Expr) plan.Node {
+	if condition := expr.And(conditions...); condition != expr.True {
+		return &plan.Filter{Input: node, Condition: condition}
+	}
+	return node
+}
+
+func indexes(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
+}

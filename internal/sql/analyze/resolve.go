@@ -1,0 +1,178 @@
+package analyze
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/iskra-engine/iskra/internal/sql/expr"
+	"github.com/iskra-engine/iskra/internal/sql/fn"
+	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
+)
+
+func (a *analyzer) sameName(x, y string) bool {
+	return x == y || !a.CaseSensitive && strings.EqualFold(x, y)
+}
+
+func (a *analyzer) endsWith(name, end []string) bool {
+	return len(end) <= len(name) && slices.EqualFunc(name[len(name)-len(end):], end, a.sameName)
+}
+
+// A match is an attribute that a dotted name begins with, and the rest of the name.
+type match struct {
+	attribute
+	fields []string
+}
+
+// matches returns the distinct columns that a name could mean, reading as much
+// of it as possible as a qualifier.
+func (a *analyzer) matches(attributes []attribute, name []string) (found []match) {
+	for parts := len(name) - 1; parts >= 0 && found == nil; parts-- {
+		for _, at := range attributes {
+			if a.sameName(at.Name, name[parts]) && a.endsWith(at.qualifier, name[:parts]) &&
+				!slices.ContainsFunc(found, func(m match) bool { return m.ID == at.ID }) {
+				at.Name = name[parts]
+				found = append(found, match{at, name[parts+1:]})
+			}
+		}
+	}
+	return found
+}
+
+// find looks for a column among a relation's.
+func (a *analyzer) find(r relation, n *ast.Column) (match, bool) {
+	var found []match
+	if n.PlanID != 0 {
+		found = nearest(a.matches(tagged(slices.Concat(r.visible, r.hidden), n.PlanID), n.Name), n.PlanID)
+	} else if found = a.matches(r.visible, n.Name); found == nil {
+		found = a.matches(r.hidden, n.Name)
+	}
+	if len(found) > 1 {
+		a.fail(either(n.PlanID == 0, "AMBIGUOUS_REFERENCE", "AMBIGUOUS_COLUMN_REFERENCE"), "%s could be any of %s.",
+			quoted(n.Name...), quotedList(mapped(found, func(m match) []string { return m.fullName() })))
+	}
+	if found == nil {
+		return match{}, false
+	}
+	return found[0], true
+}
+
+// distance returns how many DataFrames an attribute has come through since one, or -1.
+func (at attribute) distance(id ast.PlanID) int {
+	for t, steps := at.tags, 0; t != nil; t, steps = t.next, steps+1 {
+		if t.id == id {
+			return steps
+		}
+	}
+	return -1
+}
+
+func tagged(attributes []attribute, id ast.PlanID) []attribute {
+	return slices.DeleteFunc(slices.Clone(attributes), func(at attribute) bool { return at.distance(id) < 0 })
+}
+
+// nearest settles a DataFrame's join with one made from it: its column is the one
+// that has come the shorter way.
+func nearest(found []match, id ast.PlanID) []match {
+	least := math.MaxInt
+	for _, m := range found {
+		least = min(least, m.distance(id))
+	}
+	return slices.DeleteFunc(found, func(m match) bool { return m.distance(id) > least })
+}
+
+// niladic are the functions that need no parentheses.
+var niladic = []string{"current_date", "current_timestamp", "current_time", "current_user", "session_user", "user"}
+
+func (c *clause) column(n *ast.Column) value {
+	if v, ok := c.local(n); ok {
+		return v
+	}
+	if name := strings.ToLower(n.Name[0]); len(n.Name) == 1 && slices.Contains(niladic, name) && fn.Lookup(name) != nil {
+		return c.functionCall(&ast.Call{Name: name})
+	} else if name == "grouping__id" && c.grouping != nil {
+		return aliasOf(c.groupingFunction("grouping_id", &ast.Call{}), n.Name[0])
+	}
+	for o := c.scope.outer; o != nil; o = o.outer {
+		if v, ok := o.clause.local(n); ok {
+			return o.read(v)
+		}
+	}
+	if n.PlanID != 0 {
+		c.fail("CANNOT_RESOLVE_DATAFRAME_COLUMN", "The column %s is of a DataFrame that is not an input here.", quoted(n.Name...))
+	}
+	c.unresolved(n.Name, c.input.visible)
+	return value{}
+}
+
+func (a *analyzer) unresolved(name []string, among []attribute) {
+	a.fail(either(len(among) > 0, "UNRESOLVED_COLUMN.WITH_SUGGESTION", "UNRESOLVED_COLUMN.WITHOUT_SUGGESTION"),
+		"There is no column %s.%s", quoted(name...), suggest(name, namesOf(among, len(name) > 1)))
+}
+
+// local resolves a name without the help of outer queries.
+func (c *clause) local(n *ast.Column) (value, bool) {
+	if variable, ok := c.variable(n); ok {
+		return c.fields(value{Expr: expr.Ref(variable), name: variable.Name, text: fixed(variableText)}, n.Name[1:]), true
+	}
+	m, ok := c.find(c.input, n)
+	if !ok && c.reach {
+		m, ok = c.findBeneath(c.input.beneath, n)
+	}
+	if c.alias != nil && n.PlanID == 0 && (!ok || c.preferAlias != nil && len(m.fields) == len(n.Name)-1 && c.preferAlias(m.Column)) {
+		if v, ok := c.alias(n.Name[0]); ok {
+			return c.fields(v, n.Name[1:]), true
+		}
+	}
+	if !ok {
+		return value{}, false
+	}
+	v := valueOf(m.attribute)
+	v.Origin = c.at
+	return c.fields(v, m.fields), true
+}
+
+func (c *clause) variable(n *ast.Column) (expr.Column, bool) {
+	for _, variable := range slices.Backward(c.variables) {
+		if n.PlanID == 0 && c.sameName(variable.Name, n.Name[0]) {
+			return variable, true
+		}
+	}
+	return expr.Column{}, false
+}
+
+func (c *clause) isVariable(n ast.Expr) bool {
+	column, ok := n.(*ast.Column)
+	if ok {
+		_, ok = c.variable(column)
+	}
+	return ok
+}
+
+// findBeneath looks for a column that a select list left out, and brings it up.
+// One from before the clause's own grouping is left for settle.
+func (c *clause) findBeneath(b *beneath, n *ast.Column) (match, bool) {
+	if b == nil {
+		return match{}, false
+	}
+	m, ok := c.find(b.input, n)
+	switch {
+	case b.grouping != nil && b.grouping == c.grouping:
+		return m, ok
+	case b.grouping != nil:
+		ok = ok && expr.IndexOf(b.grouping.node.Columns(), m.ID) >= 0
+	case !ok:
+		m, ok = c.findBeneath(b.input.beneath, n)
+	}
+	if ok {
+		b.expose(m.Column)
+	}
+	return m, ok
+}
+
+func (a *analyzer) fields(v value, names []string) value {
+	for _, name := range names {
+		v = a.field(v, name)
+	}
+	return v
+}
