@@ -16,8 +16,7 @@ func factorOr(e *expr.Expr) *expr.Expr {
 	common := where(first, func(c *expr.Expr) bool {
 		return all(e.Args[1:], func(branch *expr.Expr) bool { return slices.ContainsFunc(expr.Conjuncts(branch), c.Equal) })
 	})
-	// A NULL does not end an AND within an expression, so the rest still sees
-	// only rows that it saw before. What moves ahead must not fail, though.
+	// What moves ahead leaves its guards behind.
 	if common = where(common, harmless); len(common) == 0 {
 		return e
 	}

@@ -18,8 +18,6 @@ func (s relationSet) contains(other relationSet) bool { return s&other == other 
 
 func (s relationSet) first() int { return bits.TrailingZeros64(uint64(s)) }
 
-func (s relationSet) single() bool { return s&(s-1) == 0 }
-
 // A joinGraph is a tree of joins taken apart, so that it can be put together in
 // another order.
 type joinGraph struct {

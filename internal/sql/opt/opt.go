@@ -29,6 +29,9 @@ type Config struct {
 	IDs      *expr.IDs
 	Env      fn.Env
 	Disabled map[string]bool // optional rules, by name
+
+	// Estimator may be nil. Whoever runs the plan can share it, and so its samples.
+	Estimator *Estimator
 }
 
 const (
@@ -78,7 +81,7 @@ type optimizer struct {
 // Optimize returns a plan with the same rows and the same columns, in order. It
 // has no dependent join and no DISTINCT aggregate.
 func Optimize(c Config, root plan.Node) (plan.Node, error) {
-	estimator := NewEstimator(c.Context)
+	estimator := cmp.Or(c.Estimator, NewEstimator(c.Context))
 	o := &optimizer{Config: c, facts: estimator.facts, estimator: estimator, main: &plan.Definition{Plan: ownDefinitions(root)}}
 
 	// Filters go first, so that a subquery is computed only for the rows that
