@@ -43,7 +43,7 @@ func (a *analyzer) bindCall(call fn.Call, args []*expr.Expr) (*fn.Bound, []*expr
 func (a *analyzer) callOf(n *ast.Call, args []value) fn.Call {
 	return fn.Call{
 		Name: strings.ToLower(n.Name), Env: a.Env, IgnoreNulls: n.Nulls == ast.IgnoreNulls, Seed: rand.Int64(),
-		Args: mapped(args, func(v value) fn.Arg { return fn.Arg{Name: v.name} }),
+		Args: mapped(args, func(v value) fn.Arg { return fn.Arg{Name: v.shortText()} }),
 	}
 }
 

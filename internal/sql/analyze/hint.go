@@ -79,4 +79,4 @@ func (a *analyzer) repartitionHint(n *ast.Hint, coalesce bool) *ast.Repartition 
 	return r
 }
 
-const invalidHint = "INVALID_HINT_PARAMETER"
+const invalidHint = "_LEGACY_ERROR_TEMP_1047"

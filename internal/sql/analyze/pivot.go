@@ -32,7 +32,7 @@ func (a *analyzer) pivot(n *ast.Pivot) relation {
 		defer a.leave(a.enter(e))
 		v := c.bind(e)
 		if !c.grouping.covers(v.Expr) || len(c.steps) > 0 {
-			a.fail("PIVOT_AGGREGATE_REQUIRED", "PIVOT needs an aggregate, but %s reads a column outside of one.", v)
+			a.fail("_LEGACY_ERROR_TEMP_1006", "PIVOT needs an aggregate, but %s reads a column outside of one.", v)
 		}
 		return v
 	})

@@ -31,6 +31,17 @@ func (v value) columnName() string {
 	return v.text()
 }
 
+// shortText is text, unless the value is so large that spelling it out at each
+// level would take quadratic time.
+func (v value) shortText() string {
+	const most = 32
+	size := 0
+	if v.Any(func(*expr.Expr) bool { size++; return size > most }) {
+		return "..."
+	}
+	return v.text()
+}
+
 // String returns the value as messages show it.
 func (v value) String() string { return `"` + v.text() + `"` }
 
