@@ -82,7 +82,7 @@ func indexing(c *Call, condition string, offset func(index int64, length int32) 
 	raises := c.Env.Mode == ANSI
 	d := selecting(func(args []*vec.Vector) func(vec.Span, int) (int32, error) {
 		return func(span vec.Span, row int) (int32, error) {
-			index := valueAt[int64](args[1], row)
+			index := widenedAt(args[1], row)
 			at, err := offset(index, span.Len)
 			switch {
 			case err != nil || 0 <= at && at < int64(span.Len):
@@ -93,7 +93,7 @@ func indexing(c *Call, condition string, offset func(index int64, length int32) 
 			return -1, nil
 		}
 	}).failingIf(raises)
-	if index, ok := c.Args[1].Value.(int64); ok {
+	if index, ok := integerValue(c.Args[1].Value); ok {
 		elements, _ := c.Args[0].Value.([]any)
 		at, err := offset(index, int32(len(elements)))
 		d.Nullable = err != nil || at < 0 || at >= int64(len(elements)) || elements[at] == nil
@@ -102,6 +102,9 @@ func indexing(c *Call, condition string, offset func(index int64, length int32) 
 	}
 	return d
 }
+
+// aTypedArray refuses an untyped NULL.
+var aTypedArray = Param{Name: "ARRAY", Accepts: AnyArray.Accepts}
 
 // anIndex widens any integer.
 var anIndex = Param{"INTEGRAL", types.Long.Equal, func(from *types.Type) *types.Type {
@@ -123,10 +126,11 @@ func bindElementAt(c *Call) (*Bound, error) {
 	if len(c.Args) > 0 && c.Args[0].Type.Kind == types.KindMap {
 		return bindMapValue(c)
 	}
-	args, err := c.Expect(AnyArray, anIndex)
+	args, err := c.Expect(aTypedArray, Param{Name: "INT", Accepts: ofKind(types.KindNull, types.KindByte, types.KindShort, types.KindInt)})
 	if err != nil {
 		return nil, err
 	}
+	args[1] = types.Int
 	return c.Strict(args, args[0].Fields[0].Type, indexing(c, "INVALID_ARRAY_INDEX_IN_ELEMENT_AT", offsetFromOne).failingIf(true)), nil
 }
 

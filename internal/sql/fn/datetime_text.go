@@ -18,10 +18,10 @@ func init() {
 			"date_format(DATE'2016-04-08', 'n')", "date_format(DATE'2016-04-08', 'aa')", "date_format(DATE'2016-04-08', 'QQQQQ')"),
 		define("from_unixtime(seconds[, pattern]) - The time some seconds after 1970 began in UTC, as text.", formattingTime(aLong, types.MicrosPerSecond),
 			"from_unixtime(0)", "from_unixtime(-1, 'yyyyMMdd')").defaults(1, defaultTimePattern),
-		define("to_date(x[, pattern]) - x as a date, by a datetime pattern or else as a cast.", byArity(1, castingTo(types.Date), bindParseDate),
+		define("to_date(x[, pattern]) - x as a date, by a datetime pattern or else as a cast.", bindToDate,
 			"to_date('2009-07-30 04:17:52')", "to_date('31/dec/16', 'dd/MMM/yy')", "to_date('20160230', 'yyyyMMdd')", "to_date('2016-1-2', 'yyyy-MM-dd')", "to_date('2016-1-2', 'y-M-d')",
 			"to_date('2020-366', 'yyyy-DDD')", "to_date('x')", "to_date(TIMESTAMP'2020-01-02 03:04:05', 'y')", "to_date('Mon', 'E')"),
-		define("try_to_date(x[, pattern]) - As to_date, but NULL for text that does not fit.", trying(byArity(1, castingTo(types.Date), bindParseDate)), "try_to_date('x', 'y')"),
+		define("try_to_date(x[, pattern]) - As to_date, but NULL for text that does not fit.", trying(bindToDate), "try_to_date('x', 'y')"),
 		define("to_timestamp(x[, pattern]) - x as a timestamp, by a datetime pattern or else as a cast.", bindToTimestamp(types.Timestamp),
 			"to_timestamp('2016-12-31 00:12:00')", "to_timestamp('2016-12-31 1:02:03.4 pm', 'yyyy-MM-dd h:mm:ss.SSS a')", "to_timestamp('20161231010203', 'yyyyMMddHHmmss')",
 			"to_timestamp('2016-12-31 10+05:30', 'yyyy-MM-dd HHXXX')", "to_timestamp('2016 Asia/Tokyo', 'yyyy VV')", "to_timestamp('2016-12', 'yyyy-MM[-dd]')", "to_timestamp('24', 'HH')", "to_timestamp(1)",
@@ -83,6 +83,9 @@ func parsingTime[R any](c *Call, result, as *types.Type, finish func(int64) R) (
 		return nil, err
 	}
 	if args[0].Kind != types.KindString {
+		if result.Kind == types.KindLong && args[0].Kind == types.KindTimestampNTZ {
+			as = args[0] // its seconds are counted as if in UTC
+		}
 		d := Unary(finish)
 		d.Nullable = c.Env.Mode != ANSI
 		return c.Strict([]*types.Type{as, types.String}, result, d), nil
@@ -110,6 +113,20 @@ func parsingTime[R any](c *Call, result, as *types.Type, finish func(int64) R) (
 	d.Nullable = !raises
 	return c.Strict(args, result, d), nil
 }
+
+var bindToDate = byArity(1, func(c *Call) (*Bound, error) {
+	args, err := c.Expect(OneOf(aString, aDate, AnyTimestamp))
+	if err != nil {
+		return nil, err
+	}
+	converted := *c
+	converted.Args = []Arg{{Type: args[0], Nullable: c.Args[0].Nullable, Name: c.Args[0].Name}}
+	b, err := castingTo(types.Date)(&converted)
+	if err == nil {
+		b.Args = args
+	}
+	return b, err
+}, bindParseDate)
 
 func bindParseDate(c *Call) (*Bound, error) {
 	zone := c.clockZone(types.Timestamp)

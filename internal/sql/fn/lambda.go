@@ -37,7 +37,7 @@ func (f Function) taking(params lambdaParams) Function {
 
 // collectionFields returns the element, or key and value, of an argument.
 func (c *Call) collectionFields(arg int, collection Param) ([]types.Field, error) {
-	if t := collection.Match(c.Args[arg].Type); t != nil && !c.Args[arg].Lambda {
+	if t := c.Args[arg].Type; collection.Accepts(t) && !c.Args[arg].Lambda {
 		return slices.Clip(t.Fields), nil
 	}
 	return nil, c.WrongType(arg, collection.Name)

@@ -2,8 +2,8 @@ package fn
 
 import "math"
 
-// This follows the algorithm of fdlibm's e_pow.c, whose every bit Java's StrictMath
-// must reproduce. That bears this notice:
+// This follows the algorithms of fdlibm's e_pow.c and e_exp.c, whose every bit Java's StrictMath
+// must reproduce. They bear this notice:
 //
 //	Copyright (C) 2004 by Sun Microsystems, Inc. All rights reserved.
 //	Permission to use, copy, modify, and distribute this software is freely
@@ -86,8 +86,26 @@ func splitExp2(high, low float64) float64 {
 	t := upperHalf(low + high)
 	u, v := float64(t*ln2High), float64((low-(t-high))*math.Ln2)+float64(t*ln2Low)
 	z := u + v
-	lost, square := v-(z-u), float64(z*z)
-	t = z - float64(square*polynomial(square, 4.13813679705723846039e-08, -1.65339022054652515390e-06, 6.61375632143793436117e-05,
-		-2.77777777770155933842e-03, 1.66666666666666019037e-01))
+	lost := v - (z - u)
+	t = expCorrection(z)
 	return math.Ldexp(1-((z*t/(t-2)-(lost+float64(z*lost)))-z), int(whole))
+}
+
+// expCorrection returns the c for which exp(x) = 1 + x + x*c/(2-c), if x is small.
+func expCorrection(x float64) float64 {
+	square := float64(x * x)
+	return x - float64(square*polynomial(square, 4.13813679705723846039e-08, -1.65339022054652515390e-06, 6.61375632143793436117e-05,
+		-2.77777777770155933842e-03, 1.66666666666666019037e-01))
+}
+
+func javaExp(x float64) float64 {
+	const ln2High, ln2Low = 6.93147180369123816490e-01, 1.90821492927058770002e-10
+	if !(math.Abs(x) < 750) {
+		return math.Exp(x)
+	}
+	whole := math.Round(x * math.Log2E)
+	high, low := x-float64(whole*ln2High), float64(whole*ln2Low)
+	x = high - low
+	c := expCorrection(x)
+	return math.Ldexp(1-((low-x*c/(2-c))-high), int(whole))
 }

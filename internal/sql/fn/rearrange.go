@@ -109,7 +109,7 @@ func rearranging(pick elementPicker, single ...bool) Driver {
 
 // commonArrays returns the type that every argument is cast to.
 func commonArrays(c *Call) ([]*types.Type, *types.Type, error) {
-	args, err := c.ExpectBetween(1, -1, AnyArray)
+	args, err := c.ExpectBetween(1, -1, aTypedArray)
 	if err != nil {
 		return nil, nil, c.Mismatch("DATA_DIFF_TYPES", "the arguments must all be arrays, but are %s.", quoteTypes(c.Types()))
 	}

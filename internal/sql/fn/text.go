@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
 )
 
 func init() {
@@ -27,8 +28,8 @@ func init() {
 
 		define("instr(str, part) - Where part first occurs in str, from 1, or else 0.",
 			returning(types.Int, Binary(func(s, part string) int32 { return locateText(part, s, 1) }), aString, aString), "instr('ящик', 'ик')", "instr('a', '')", "instr('a', 'b')"),
-		define("locate(part, str[, pos]) - Where part first occurs in str at or after pos, or else 0.", returning(types.Int, Ternary(locateText), aString, aString, anInt),
-			"locate('bar', 'foobarbar', 5)", "locate('a', 'a', 0)", "locate('', 'abc', 9)", "position('щ', 'ящик')").alias("position").defaults(2, int32(1)),
+		define("locate(part, str[, pos]) - Where part first occurs in str at or after pos, or else 0.", bindLocate,
+			"locate('bar', 'foobarbar', 5)", "locate('a', 'a', 0)", "locate('a', 'a', NULL)", "locate('', 'abc', 9)", "position('щ', 'ящик')").alias("position").defaults(2, int32(1)),
 		define("find_in_set(str, list) - The position of str in a list that is separated by commas, from 1, or else 0.",
 			returning(types.Int, Binary(func(s, list string) int32 { return int32(slices.Index(strings.Split(list, ","), s) + 1) }), aString, aString), "find_in_set('ab', 'abc,b,ab')", "find_in_set('', 'a,')"),
 		define("replace(str, old[, new]) - str with each old changed to new, or removed.", returning(types.String, Ternary(replaceText), aString, aString, aString),
@@ -108,6 +109,24 @@ func bindPad(before bool) binder {
 			return append(dst, s...), nil
 		}), text, anInt, text)
 	}
+}
+
+// bindLocate gives 0 for a null position, whatever the strings are.
+func bindLocate(c *Call) (*Bound, error) {
+	args, err := c.Expect(aString, aString, anInt)
+	if !c.Args[2].Nullable {
+		return c.Strict(args, types.Int, Ternary(locateText)), err
+	}
+	return lax(args, types.Int, c.Args[0].Nullable || c.Args[1].Nullable, func() Kernel {
+		return func(args []*vec.Vector, out *vec.Vector) error {
+			return drive(out, false, func(i int) (int32, error) {
+				if args[2].IsNull(i) {
+					return 0, nil
+				}
+				return nullUnless(locateText(textAt(args[0], i), textAt(args[1], i), valueAt[int32](args[2], i)), !args[0].IsNull(i) && !args[1].IsNull(i))
+			})
+		}
+	}), err
 }
 
 func locateText(part, s string, pos int32) int32 {
