@@ -55,6 +55,11 @@ type Result struct {
 
 // Run runs an optimised plan.
 func Run(ctx context.Context, c Config, root plan.Node) (*Result, error) {
+	return runWith(ctx, c, root, func(_ *planner, rows exec.Operator) exec.Operator { return rows })
+}
+
+// runWith runs a plan with operators on top of its last stage, and returns their rows.
+func runWith(ctx context.Context, c Config, root plan.Node, top func(*planner, exec.Operator) exec.Operator) (*Result, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	p := &planner{
 		Config: c, ctx: ctx, cancel: cancel, cores: c.Driver.Parallelism(),
@@ -71,6 +76,7 @@ func Run(ctx context.Context, c Config, root plan.Node) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.op = top(p, s.op)
 	batches, err := p.collect(s, "result")
 	return &Result{batches, p.stages}, err
 }

@@ -109,8 +109,10 @@ func (s *Session) Execute(ctx context.Context, text string) (result *Result, err
 		return s.properties.set(statement)
 	case *ast.Reset:
 		return new(Result), s.properties.reset(statement.Key)
+	case *ast.InsertDirectory:
+		return new(Result), q.insertDirectory(statement)
 	}
-	return nil, types.Unsupported("writing files")
+	return nil, fmt.Errorf("internal error: nothing runs a %T", statement)
 }
 
 // An Error is a condition that a statement raised.

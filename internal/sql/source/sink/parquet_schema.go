@@ -1,0 +1,155 @@
+package sink
+
+import (
+	"slices"
+
+	"github.com/parquet-go/parquet-go/deprecated"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
+)
+
+// A place is where an element is in the schema. def counts the elements on its
+// path that may be absent, and rep those that repeat.
+type place struct {
+	path     []string
+	def, rep uint8
+}
+
+// addElement adds to the schema, which is depth first, and returns the place of e.
+func (p *parquetWriter) addElement(e format.SchemaElement, repetition format.FieldRepetitionType, at place) place {
+	e.RepetitionType = thrift.New(repetition)
+	p.footer.Schema = append(p.footer.Schema, e)
+	if at.path = append(slices.Clip(at.path), e.Name); repetition != format.Required {
+		at.def++
+	}
+	if repetition == format.Repeated {
+		at.rep++
+	}
+	return at
+}
+
+func (p *parquetWriter) addNode(f types.Field, repetition format.FieldRepetitionType, parent place) *node {
+	e := elementOf(f.Type)
+	e.Name = f.Name
+	n := &node{place: p.addElement(e, repetition, parent), flat: vec.New(f.Type)}
+	inside := n.place
+	switch arity := thrift.New(int32(len(f.Type.Fields))); f.Type.Kind {
+	case types.KindArray:
+		inside = p.addElement(format.SchemaElement{Name: "list", NumChildren: arity}, format.Repeated, n.place)
+	case types.KindMap:
+		inside = p.addElement(format.SchemaElement{Name: "key_value", NumChildren: arity}, format.Repeated, n.place)
+	case types.KindStruct:
+	default:
+		n.chunk = &chunk{place: n.place, physical: e.Type.V, width: plainWidth(e)}
+		p.chunks = append(p.chunks, n.chunk)
+	}
+	for i, child := range f.Type.Fields {
+		if repetition = format.Optional; f.Type.Kind == types.KindMap && i == 0 {
+			repetition = format.Required
+		}
+		n.children = append(n.children, p.addNode(child, repetition, inside))
+	}
+	return n
+}
+
+// elementOf returns the physical type and the annotations that Spark gives a type.
+func elementOf(t *types.Type) (e format.SchemaElement) {
+	annotate := func(logical format.LogicalTypeValue, converted deprecated.ConvertedType) {
+		e.LogicalType.Value, e.ConvertedType = logical, thrift.New(converted)
+	}
+	physical, micros := format.Int64, format.TimeUnit{Value: new(format.MicroSeconds)}
+	switch t.Kind {
+	case types.KindNull:
+		physical, e.LogicalType.Value = format.Boolean, new(format.NullType)
+	case types.KindBoolean:
+		physical = format.Boolean
+	case types.KindByte:
+		physical = format.Int32
+		annotate(&format.IntType{BitWidth: 8, IsSigned: true}, deprecated.Int8)
+	case types.KindShort:
+		physical = format.Int32
+		annotate(&format.IntType{BitWidth: 16, IsSigned: true}, deprecated.Int16)
+	case types.KindInt, types.KindYearMonth:
+		physical = format.Int32
+	case types.KindFloat:
+		physical = format.Float
+	case types.KindDouble:
+		physical = format.Double
+	case types.KindDecimal:
+		e.Precision, e.Scale = thrift.New(int32(t.Precision)), thrift.New(int32(t.Scale))
+		annotate(&format.DecimalType{Precision: e.Precision.V, Scale: e.Scale.V}, deprecated.Decimal)
+		if t.Precision <= 9 {
+			physical = format.Int32
+		} else if t.Precision > 18 {
+			bitsWithSign := types.Pow10(t.Precision).Big().BitLen() + 1
+			physical, e.TypeLength = format.FixedLenByteArray, thrift.New(int32(bitsWithSign+7)/8)
+		}
+	case types.KindString:
+		physical = format.ByteArray
+		annotate(new(format.StringType), deprecated.UTF8)
+	case types.KindBinary:
+		physical = format.ByteArray
+	case types.KindDate:
+		physical = format.Int32
+		annotate(new(format.DateType), deprecated.Date)
+	case types.KindTimestamp:
+		physical = format.Int96
+	case types.KindTimestampNTZ:
+		annotate(&format.TimestampType{Unit: micros}, deprecated.TimestampMicros)
+	case types.KindTime:
+		if inMicros(t) {
+			annotate(&format.TimeType{Unit: micros}, deprecated.TimeMicros)
+		} else {
+			e.LogicalType.Value = &format.TimeType{Unit: format.TimeUnit{Value: new(format.NanoSeconds)}}
+		}
+	case types.KindArray:
+		annotate(new(format.ListType), deprecated.List)
+	case types.KindMap:
+		annotate(new(format.MapType), deprecated.Map)
+	}
+	switch {
+	case t.Kind == types.KindStruct:
+		e.NumChildren = thrift.New(int32(len(t.Fields)))
+	case t.Nested():
+		e.NumChildren = thrift.New(int32(1))
+	default:
+		e.Type = thrift.New(physical)
+	}
+	return e
+}
+
+func inMicros(t *types.Type) bool { return t.Kind == types.KindTime && t.Precision <= 6 }
+
+// plainWidth returns the bytes of a leaf's values, or zero if each has a length.
+func plainWidth(e format.SchemaElement) int {
+	return [...]int{
+		format.Boolean: 1, format.Int32: 4, format.Int64: 8, format.Int96: 12, format.Float: 4, format.Double: 8,
+		format.ByteArray: 0, format.FixedLenByteArray: int(e.TypeLength.V),
+	}[e.Type.V]
+}
+
+var sparkNames = map[types.Kind]string{types.KindByte: "byte", types.KindShort: "short", types.KindInt: "integer", types.KindLong: "long"}
+
+// sparkSchema returns a type in the shape of Spark's JSON.
+func sparkSchema(t *types.Type) any {
+	type object = map[string]any
+	switch t.Kind {
+	case types.KindArray:
+		return object{"type": "array", "elementType": sparkSchema(t.Fields[0].Type), "containsNull": true}
+	case types.KindMap:
+		return object{"type": "map", "keyType": sparkSchema(t.Fields[0].Type), "valueType": sparkSchema(t.Fields[1].Type), "valueContainsNull": true}
+	case types.KindStruct:
+		fields := make([]object, len(t.Fields))
+		for i, f := range t.Fields {
+			fields[i] = object{"name": f.Name, "type": sparkSchema(f.Type), "nullable": true, "metadata": object{}}
+		}
+		return object{"type": "struct", "fields": fields}
+	}
+	if name, differs := sparkNames[t.Kind]; differs {
+		return name
+	}
+	return t.String()
+}

@@ -1,0 +1,131 @@
+// Package sink writes batches as Parquet, CSV, JSON or text, as Spark does.
+//
+// A writer turns rows into the bytes of one file, and knows nothing of paths or
+// commits. Everything that can be refused is refused by [Spec.Format], before any
+// row is computed.
+//
+// Start with [Spec]. The formats with a line per row share lines.go; Parquet
+// starts in parquet.go.
+package sink
+
+import (
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/internal/sql/vec"
+)
+
+// A Spec says how to write files. It is plain data, and travels to executors.
+type Spec struct {
+	Name    string            // of the format, in any case
+	Options map[string]string // keys are in lower case
+	Schema  []types.Field
+	Zone    *time.Location
+
+	CaseSensitive bool // names that differ only in case are different
+}
+
+// A Format writes one kind of file, with one schema.
+type Format interface {
+	// Extension ends the name of each file, as in ".csv.gz".
+	Extension() string
+	NewWriter(w io.Writer, memory Memory) Writer
+}
+
+// A Writer writes one file. After an error it must be dropped.
+type Writer interface {
+	// Write takes a batch on loan.
+	Write(*vec.Batch) error
+	// Close completes the file, and leaves what it was written to open.
+	Close() error
+}
+
+// Memory is a reservation for the rows that a writer holds back.
+type Memory interface {
+	Resize(bytes int64) bool
+}
+
+var formats = map[string]func(Spec, options) (Format, error){
+	"parquet": newParquet, "csv": newCSV, "json": newJSON, "text": newText,
+}
+
+// Format checks the options and the schema, and returns the format.
+func (s Spec) Format() (Format, error) {
+	s.Name = strings.ToLower(s.Name)
+	create := formats[s.Name]
+	if create == nil {
+		return nil, types.Unsupported("writing the format %s", s.Name)
+	}
+	unread := options(maps.Clone(s.Options))
+	format, err := create(s, unread)
+	if err != nil {
+		return nil, err
+	}
+	if len(unread) > 0 {
+		return nil, types.Unsupported("the option `%s` for writing %s", slices.Sorted(maps.Keys(unread))[0], s.Name)
+	}
+	return format, nil
+}
+
+// options are those that no one has taken yet.
+type options map[string]string
+
+func (o options) take(key, otherwise string) string {
+	value, given := o[key]
+	if delete(o, key); !given {
+		return otherwise
+	}
+	return value
+}
+
+// maxDepth keeps Parquet's levels within a byte.
+const maxDepth = 90
+
+// checkSchema makes sure that files can hold every type in the schema.
+func (s Spec) checkSchema(holds func(*types.Type) bool) error {
+	var check func(column types.Field, t *types.Type, depth int) error
+	check = func(column types.Field, t *types.Type, depth int) error {
+		switch {
+		case depth > maxDepth:
+			return types.Unsupported("writing types nested more than %d deep", maxDepth)
+		case t.Kind == types.KindStruct && len(t.Fields) == 0:
+			return types.Errorf("EMPTY_SCHEMA_NOT_SUPPORTED_FOR_DATASOURCE", "A %s file cannot hold a row or a struct with no fields.", s.Name)
+		case depth > 0 && !holds(t):
+			return types.Errorf("UNSUPPORTED_DATA_TYPE_FOR_DATASOURCE", "A %s file cannot hold the column `%s`, which is %s.", s.Name, column.Name, column.Type.SQL())
+		}
+		for _, f := range t.Fields {
+			if depth == 0 {
+				column = f
+			}
+			if err := check(column, f.Type, depth+1); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return check(types.Field{}, types.Struct(s.Schema...), 0)
+}
+
+// checkNamed is checkSchema for the formats that find columns by name.
+func (s Spec) checkNamed(holds func(*types.Type) bool) error {
+	seen := map[string]bool{}
+	for _, f := range s.Schema {
+		name := f.Name
+		if !s.CaseSensitive {
+			name = strings.ToLower(name)
+		}
+		if seen[name] {
+			return types.Errorf("COLUMN_ALREADY_EXISTS", "A %s file cannot have two columns named `%s`. Rename one.", s.Name, name)
+		}
+		seen[name] = true
+	}
+	return s.checkSchema(holds)
+}
+
+func unknownCodec(name, choices string) error {
+	return types.Errorf("CODEC_NOT_AVAILABLE.WITH_AVAILABLE_CODECS_SUGGESTION", "There is no compression '%s'. Choose from %s.", name, choices)
+}
