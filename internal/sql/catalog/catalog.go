@@ -12,15 +12,21 @@ import (
 	"github.com/iskra-engine/iskra/internal/sql/fn"
 	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
 	"github.com/iskra-engine/iskra/internal/sql/source"
+	"github.com/iskra-engine/iskra/internal/sql/source/csv"
 	"github.com/iskra-engine/iskra/internal/sql/source/files"
+	"github.com/iskra-engine/iskra/internal/sql/source/json"
 	"github.com/iskra-engine/iskra/internal/sql/source/parquet"
+	"github.com/iskra-engine/iskra/internal/sql/source/text"
 	"github.com/iskra-engine/iskra/internal/sql/types"
 )
 
 // formats has nil for those of Spark's that Iskra cannot read.
 var formats = map[string]files.Format{
 	"parquet": parquet.Format{},
-	"csv":     nil, "json": nil, "text": nil, "orc": nil, "avro": nil, "xml": nil, "binaryfile": nil,
+	"csv":     csv.Format{},
+	"json":    json.Format{},
+	"text":    text.Format{},
+	"orc":     nil, "avro": nil, "xml": nil, "binaryfile": nil,
 }
 
 // IsFormat reports whether a name is that of a file format.
@@ -35,6 +41,8 @@ type Files struct {
 	Path    string
 	Schema  []types.Field // nil to infer it
 	Options map[string]string
+
+	Inferred bool // Schema was taken from the files
 }
 
 // Open lists the files.
@@ -45,7 +53,7 @@ func (f *Files) Open(ctx context.Context, env fn.Env) (source.Table, error) {
 	} else if format == nil {
 		return nil, types.Errorf("DATA_SOURCE_NOT_FOUND", "There is no format named %s.", f.Format)
 	}
-	return files.Open(ctx, format, []string{f.Path}, files.Options{Values: f.Options, Schema: f.Schema, Env: env})
+	return files.Open(ctx, format, []string{f.Path}, files.Options{Values: f.Options, Schema: f.Schema, Inferred: f.Inferred, Env: env})
 }
 
 // A View is either a query or some files.

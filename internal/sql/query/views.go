@@ -35,7 +35,7 @@ func (q *query) checkView(view *catalog.View, c *ast.CreateView) error {
 		}
 		table, err := view.Files.Open(q.ctx, q.env)
 		if err == nil {
-			view.Files.Schema = table.Schema()
+			view.Files.Schema, view.Files.Inferred = table.Schema(), c.Schema == nil
 		}
 		return err
 	}

@@ -25,6 +25,8 @@ type Options struct {
 	Values map[string]string // keys are in lower case
 	Schema []types.Field     // nil to infer it
 	Env    fn.Env
+
+	Inferred bool // Schema was taken from the files, and not given by the user
 }
 
 // Bool returns an option that must be true or false.
@@ -81,6 +83,7 @@ func Open(ctx context.Context, format Format, paths []string, o Options) (source
 		return nil, err
 	}
 	fields := o.Schema
+	t.all.Inferred = o.Inferred || fields == nil
 	if fields != nil {
 		fields = slices.DeleteFunc(slices.Clone(fields), func(f types.Field) bool { return indexOf(keys, f.Name) >= 0 })
 	} else if len(t.all.Files) == 0 {

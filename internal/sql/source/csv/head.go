@@ -1,0 +1,154 @@
+package csv
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/iskra-engine/iskra/internal/sql/source/lines"
+	"github.com/iskra-engine/iskra/internal/vfs"
+)
+
+// headLines is how many lines are evidence of the separator.
+const headLines = 8
+
+var separators = []string{",", ";", "\t", "|"}
+
+// A head is what the start of a file says about the rest.
+type head struct {
+	sep          string
+	decimalComma bool
+	lines        int      // before the data
+	names        []string // nil if the file has no record
+	width        int
+}
+
+func (o *options) readHead(ctx context.Context, f vfs.File) (*head, error) {
+	h := &head{sep: o.sep}
+	if o.sep == "" {
+		if err := o.findSeparator(ctx, f, h); err != nil {
+			return nil, err
+		}
+		h.decimalComma = h.sep == ";"
+	}
+	j, number, preamble := o.newJoiner(h.sep, 0), 0, h.lines
+	err := lines.Each(ctx, lines.Whole(f), o.Options, func(line, end string) error {
+		if number++; number <= preamble {
+			return nil
+		}
+		r, err := j.add(line, end)
+		if r == nil {
+			return err
+		}
+		if h.names = o.namesOf(r.fields); !o.header {
+			return lines.ErrStop
+		}
+		h.lines = number
+		isPadded := len(r.fields) > 2 && !slices.ContainsFunc(r.fields[1:], func(f field) bool { return f.text != "" })
+		if isPadded && o.inferred && o.Mode == lines.Unset {
+			return lines.Faultf("only the first column has a name, so this looks like a title above the header. Remove it, or set the option `comment` to its first character, or `mode` to read it as the header")
+		}
+		return lines.ErrStop
+	}, j.finish)
+	if h.width = len(o.names); o.names == nil {
+		h.width = len(h.names)
+	}
+	return h, err
+}
+
+func (o *options) findSeparator(ctx context.Context, f vfs.File, h *head) error {
+	var sample []string
+	number, first := 0, 0
+	err := lines.Each(ctx, lines.Whole(f), o.Options, func(line, _ string) error {
+		number++
+		if sep, ok := strings.CutPrefix(line, "sep="); ok && number == 1 && len(sep) == 1 {
+			h.sep, h.lines = sep, 1
+			return lines.ErrStop
+		}
+		if !o.skips(line) {
+			if sample = append(sample, line); len(sample) == 1 {
+				first = number
+			}
+		}
+		if len(sample) == headLines {
+			return lines.ErrStop
+		}
+		return nil
+	}, nil)
+	if err != nil || h.sep != "" {
+		return err
+	}
+	h.sep = ","
+	if len(sample) == 0 || !o.inferred && o.widthOf(sample[:1], ",") == len(o.names) && (len(o.names) == 1 || !o.header) {
+		return nil
+	}
+	if o.header {
+		for _, evidence := range [][]string{sample, sample[:1]} {
+			if i := slices.IndexFunc(separators, func(sep string) bool { return o.widthOf(evidence, sep) > 1 }); i >= 0 {
+				h.sep = separators[i]
+				return nil
+			}
+		}
+		sample = sample[1:]
+	}
+	for _, sep := range []string{";", "\t"} {
+		if width := o.widthOf(sample, sep); width > 1 && width >= o.widthOf(sample, ",") {
+			return lines.Faultf("the fields seem to be separated by %q, but this line is no header that shows it. Set the option `sep`, and remove any title above the header", sep).At(f.Path, first)
+		}
+	}
+	return nil
+}
+
+// widthOf returns the number of fields that all the lines have, or 0.
+func (o *options) widthOf(sample []string, sep string) (width int) {
+	s := o.newJoiner(sep, 0).first
+	for i, line := range sample {
+		s.reset()
+		s.feed(line, "")
+		if s.close(); s.sloppy || i > 0 && len(s.fields) != width {
+			return 0
+		}
+		width = len(s.fields)
+	}
+	return width
+}
+
+// namesOf names columns as Spark does: by position if need be, and never twice.
+func (o *options) namesOf(fields []field) []string {
+	uses := map[string]int{}
+	for _, f := range fields {
+		uses[strings.ToLower(f.text)]++
+	}
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		switch {
+		case !o.header || f.text == "" || f.text == o.null:
+			names[i] = "_c" + strconv.Itoa(i)
+		case uses[strings.ToLower(f.text)] > 1:
+			names[i] = f.text + strconv.Itoa(i)
+		default:
+			names[i] = f.text
+		}
+	}
+	return names
+}
+
+// positions returns where in a file's records each of the options' names is.
+func (o *options) positions(f vfs.File, h *head) ([]int, error) {
+	at := make([]int, len(o.names))
+	for i := range at {
+		at[i] = i
+	}
+	names := slices.DeleteFunc(slices.Clone(h.names), func(name string) bool { return name == o.CorruptColumn && o.Corrupt >= 0 })
+	if !o.header || h.names == nil || o.byPosition || !o.inferred && !o.checkNames || slices.EqualFunc(names, o.names, strings.EqualFold) {
+		return at, nil
+	}
+	for i, name := range o.names {
+		at[i] = slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
+	}
+	if o.checkNames || len(names) != len(at) || slices.Contains(at, -1) {
+		return nil, lines.Faultf("the header has the columns %q, but the table has %q. To match them by position, set the option `enforceSchema` to true", names, o.names).At(f.Path, h.lines)
+	}
+	return at, nil
+}

@@ -1,0 +1,112 @@
+// Package lines has what the formats that are text share: options, splits,
+// values read from text, batching, filters and the handling of malformed records.
+//
+// A format supplies a [Decoder], which fills [Rows] from the lines of a split.
+// Unless the user has chosen a mode, a malformed record is an error that gives
+// its file and line.
+//
+// Start with [Each], then scan.go.
+package lines
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/internal/vfs"
+	"github.com/iskra-engine/iskra/internal/vfs/text"
+)
+
+// ErrStop ends [Each] early, and successfully.
+var ErrStop = errors.New("no more lines are wanted")
+
+// A Fault is what is wrong with a record. [Each] adds where it is.
+type Fault struct {
+	Cause string
+	Back  int // how many lines before the current one the record began
+}
+
+func (f *Fault) Error() string { return f.Cause }
+
+// Faultf returns a fault in the current line.
+func Faultf(format string, args ...any) *Fault { return &Fault{Cause: fmt.Sprintf(format, args...)} }
+
+// At returns the error for a fault that was found at a line.
+func (f *Fault) At(path string, line int) error {
+	return types.Errorf("FAILED_READ_FILE.NO_HINT", "%s, line %d: %s.", path, line-f.Back, f.Cause)
+}
+
+// Whole returns the split that is all of a file.
+func Whole(f vfs.File) text.Split { return text.Split{File: f, End: f.Size} }
+
+// Each calls visit with each line of a split and what ended it. Then, if there
+// is a finish, it calls that.
+func Each(ctx context.Context, s text.Split, o Options, visit func(line, end string) error, finish func() error) error {
+	number, err := count(ctx, s, o, visit)
+	if err == nil && finish != nil {
+		err = finish()
+	}
+	if err == ErrStop {
+		return nil
+	}
+	fault, ok := err.(*Fault)
+	if !ok {
+		return explain(err)
+	}
+	// Only a failure pays for counting the lines of earlier splits.
+	earlier, err := count(ctx, text.Split{File: s.File, End: s.Start}, o, func(_, _ string) error { return nil })
+	if err != nil {
+		return explain(err)
+	}
+	return fault.At(s.File.Path, earlier+number)
+}
+
+// count visits lines, and returns how many it came to.
+func count(ctx context.Context, s text.Split, o Options, visit func(line, end string) error) (n int, err error) {
+	reading := o.reading()
+	err = text.ReadLines(ctx, s, reading, func(batch []string) error {
+		for _, line := range batch {
+			end := reading.Delimiter
+			if o.KeepEnds && o.Text.Delimiter == "" {
+				if trimmed, isCRLF := strings.CutSuffix(line, "\r"); isCRLF {
+					line, end = trimmed, "\r\n"
+				}
+				for i := strings.IndexByte(line, '\r'); i >= 0; i = strings.IndexByte(line, '\r') {
+					n++
+					if err := visit(line[:i], "\r"); err != nil {
+						return err
+					}
+					line = line[i+1:]
+				}
+			}
+			n++
+			if err := visit(line, end); err != nil {
+				return err
+			}
+		}
+		return ctx.Err()
+	})
+	return n, err
+}
+
+// All returns the text of a file.
+func All(ctx context.Context, f vfs.File, o Options) (string, error) {
+	all, err := text.ReadAll(ctx, f, o.Text)
+	return all, explain(err)
+}
+
+// explain replaces advice that is meant for RDD programs.
+func explain(err error) error {
+	if err == nil {
+		return nil
+	}
+	if cause, _, found := strings.Cut(err.Error(), "; name the file's encoding"); found {
+		return types.Errorf("FAILED_READ_FILE.NO_HINT", "%s. Set the option `encoding`, for example to 'windows-1252'.", cause)
+	}
+	return err
+}
+
+// IsBlank reports whether a line has nothing but spaces and control characters.
+func IsBlank(line string) bool { return line == "" || line[0] <= ' ' && types.Trim(line) == "" }
