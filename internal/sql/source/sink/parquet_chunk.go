@@ -21,6 +21,9 @@ const (
 	pageBytes   = 1 << 20
 )
 
+//lint:ignore SA1019 Spark writes this name for the encoding, and every reader knows it.
+const byDictionary = format.PlainDictionary
+
 // A chunk is the pages of one leaf in the current row group. Values arrive in the
 // PLAIN encoding, so that dictionaries and statistics need not know Spark's types.
 type chunk struct {
@@ -109,7 +112,7 @@ func (c *chunk) encodeValues(p *pager) (_ format.Encoding, err error) {
 			if !isFirst || len(p.encoded)+len(c.dictionary.values) < len(c.values) {
 				c.bounds.add(c.physical, c.dictionary.values[known:], c.width)
 				p.body = append(p.body, p.encoded...)
-				return format.PlainDictionary, nil
+				return byDictionary, nil
 			}
 		}
 		c.dictionary.closeAt(known)
@@ -154,7 +157,7 @@ func (c *chunk) writeTo(out *output, p *pager) (format.ColumnMetaData, error) {
 	if n := c.dictionary.len(); n > 0 {
 		page, err := c.seal(p, c.dictionary.values, format.PageHeader{
 			Type:                 format.DictionaryPage,
-			DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(n), Encoding: format.PlainDictionary}),
+			DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{NumValues: int32(n), Encoding: byDictionary}),
 		})
 		if err != nil {
 			return c.meta, err
