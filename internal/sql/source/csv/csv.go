@@ -105,6 +105,9 @@ func parseOptions(given files.Options) (*options, error) {
 		checkNames:  !p.Flag("enforceSchema", true),
 	}
 	o.KeepEnds = true
+	if o.inferred {
+		o.Corrupt = -1 // inference adds no column, so the name is from the header
+	}
 	p.Require(o.sep != "" || !p.Has("sep") && !p.Has("delimiter"), "sep", "some text")
 	p.Require(o.sep == `\` || !strings.Contains(o.sep, `\`), "sep", `free of escapes other than \t and \\`)
 	for key, meaning := range map[string]string{"nanValue": "NaN", "positiveInf": "Inf", "negativeInf": "-Inf"} {

@@ -52,6 +52,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{Name: "semicolons", Options: usual, Text: "a;b\n1;3,50\n2;1,234", Want: "<a:int,b:double> {1, 3.5} {2, 1.234}"},
 		{Name: "comma of two meanings", Options: usual, Text: "a;b\n1;1,234", Want: "<a:int,b:string> {1, 1,234}"},
 		{Name: "comma in a decimal", Schema: "a decimal(5,2)", Text: `"3,50"`, Want: "error: '3,50'"},
+		{Name: "either separator", Options: usual, Text: "id;price, net\n1;3,50", Want: "error: `sep`"},
+		{Name: "saved corrupt records", Options: usual, Text: "_corrupt_record,a\nx,1", Want: "<_corrupt_record:string,a:int> {x, 1}"},
 		{Name: "tabs", Options: usual, Text: "a\tb\nx,y\t2", Want: "<a:string,b:int> {x,y, 2}"},
 		{Name: "Excel", Options: usual, Text: "\ufeffsep=;\r\na;b\r\n1;2\r\n", Want: "<a:int,b:int> {1, 2}"},
 		{Name: "no header to show it", Text: "1;3,50\n", Want: "error: `sep`"},

@@ -84,11 +84,16 @@ func (o *options) findSeparator(ctx context.Context, f vfs.File, h *head) error 
 		return nil
 	}
 	if o.header {
-		for _, evidence := range [][]string{sample, sample[:1]} {
-			if i := slices.IndexFunc(separators, func(sep string) bool { return o.widthOf(evidence, sep) > 1 }); i >= 0 {
-				h.sep = separators[i]
-				return nil
-			}
+		dividing := func(evidence []string) []string {
+			return slices.DeleteFunc(slices.Clone(separators), func(sep string) bool { return o.widthOf(evidence, sep) < 2 })
+		}
+		found := dividing(sample)
+		if len(found) > 1 && len(sample) > 1 {
+			return lines.Faultf("the fields may be separated by %q or by %q. Set the option `sep`", found[0], found[1]).At(f.Path, first)
+		}
+		if found = append(found, dividing(sample[:1])...); len(found) > 0 {
+			h.sep = found[0]
+			return nil
 		}
 		sample = sample[1:]
 	}

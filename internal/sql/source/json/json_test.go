@@ -36,6 +36,7 @@ func TestLayoutsAndFaults(t *testing.T) {
 		{Name: "broken document", Text: "[\n{\"a\": 1},\n{\"a\"\n 2}]", Want: "error: line 4: the JSON has '2' where a colon"},
 		{Name: "broken line", Text: "{\"a\":1}\n{\"a\":", Want: "error: line 2: the JSON ends where a value should be. To read on, set the option `mode`"},
 		{Name: "broken first line kept", Options: "mode=PERMISSIVE", Text: "{\"a\":\n{\"a\":1}", Want: `<_corrupt_record:string,a:bigint> {{"a":, null} {null, 1}`},
+		{Name: "saved corrupt records", Text: `{"_corrupt_record":"x"}`, Want: "<_corrupt_record:string> {x}"},
 		{Name: "dropped", Options: "mode=DROPMALFORMED", Schema: "a array<int>", Text: "{\"a\":[1,\"x\"]}\n7\n{\"a\":[2]}", Want: "<a:array<int>> {[2]}"},
 		{Name: "wrong type", Schema: "a int", Text: `{"a":"x"}`, Want: "error: the value 'x' in the column `a` is no INT"},
 		{Name: "too deep", Text: strings.Repeat(`{"a":`, maxDepth+1), Want: "error: nested more than"},

@@ -99,6 +99,9 @@ func (p *Parser) Common() Options {
 		p.Err = types.Errorf("INVALID_OPTIONS", "The option `encoding` or `lineSep` cannot be used: %v.", err)
 	}
 	o.Corrupt = slices.IndexFunc(p.Schema, func(f types.Field) bool { return f.Name == o.CorruptColumn })
+	if p.Inferred && o.Mode != Permissive && !p.Has("columnNameOfCorruptRecord") {
+		o.Corrupt = -1 // the files have such a column
+	}
 	if o.Corrupt >= 0 && p.Schema[o.Corrupt].Type.Kind != types.KindString {
 		p.Err = types.Errorf("INVALID_CORRUPT_RECORD_TYPE", "The column `%s` keeps malformed records, so it must be a STRING.", o.CorruptColumn)
 	}
