@@ -55,7 +55,8 @@ def iskra(folder: Path) -> Iterator[Runner]:
 def duckdb(folder: Path) -> Iterator[Runner]:
     import duckdb
 
-    with duckdb.connect(config={"parquet_metadata_cache": True}) as db:
+    with duckdb.connect() as db:
+        db.execute("set parquet_metadata_cache = true")  # as Iskra keeps footers
         for file in folder.glob("*.parquet"):
             db.read_parquet(str(file)).create_view(file.stem)
         yield best_of(lambda query: db.sql(query).fetchall())

@@ -96,8 +96,13 @@ func TestImportsPointDownwards(t *testing.T) {
 			t.Errorf("%s: its package has no layer; add it to layers", f.path)
 			continue
 		}
+		if strings.HasSuffix(f.pkg, "test") { // support for tests, which may import anything
+			continue
+		}
 		for _, imported := range f.ours {
-			if layerOf(imported) > layerOf(f.pkg) {
+			if strings.HasSuffix(imported, "test") {
+				t.Errorf("%s imports %s, which is for tests", f.path, imported)
+			} else if layerOf(imported) > layerOf(f.pkg) {
 				t.Errorf("%s imports %s, from a layer above its own", f.path, imported)
 			}
 		}

@@ -3,6 +3,7 @@
 package sql
 
 import (
+	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"errors"
 	"os"
@@ -26,6 +27,17 @@ var variants = map[string]map[string]string{
 	"rules off":          {"spark.iskra.sql.disabledRules": strings.Join(opt.Rules(), ",")},
 }
 
+// knownDifferences are in docs/differences.md. Spark names a comparison after the
+// one that it rewrites it to, and these two results of its are not the nearest doubles.
+var knownDifferences = map[string]struct{ spark, iskra string }{
+	"SELECT 1 < 1.5":     {"1 < 2", "1 < 1.5"},
+	"SELECT 1 <= 1.5":    {"1 <= 1", "1 <= 1.5"},
+	"SELECT 1 > 1.5":     {"1 > 1", "1 > 1.5"},
+	"SELECT 1 >= 1.5":    {"1 >= 2", "1 >= 1.5"},
+	"SELECT exp(1)":      {"2.7182818284590455", "2.718281828459045"},
+	"SELECT pow(10, -5)": {"9.999999999999999E-6", "1.0E-5"},
+}
+
 func TestAnswersAreSparks(t *testing.T) {
 	files, _ := filepath.Glob("testdata/*.txt")
 	if len(files) == 0 {
@@ -41,6 +53,9 @@ func TestAnswersAreSparks(t *testing.T) {
 				session := start(t, properties)
 				for recorded := range strings.SplitSeq(strings.TrimSpace(string(text)), "\n\n") {
 					statement, want, _ := strings.Cut(recorded, "\n----\n")
+					if difference, known := knownDifferences[statement]; known {
+						want = strings.Replace(want, difference.spark, difference.iskra, 1)
+					}
 					if got, err := answer(t, session, statement); got != want {
 						t.Errorf("%s\ngave %v\n%.600s\nbut Spark gives\n%.600s", statement, err, got, want)
 					}
@@ -84,7 +99,7 @@ func answer(t *testing.T, session *query.Session, statement string) (string, err
 	cells := make([]any, len(result.Columns))
 	var lines []string
 	addLine := func() {
-		line, err := json.Marshal(cells)
+		line, err := json.Marshal(cells, jsontext.AllowInvalidUTF8(true))
 		if err != nil {
 			t.Errorf("%s: %v", statement, err)
 		}

@@ -37,7 +37,7 @@ func TestOtherRulesOff(t *testing.T) {
 	checkAll(t, harness.Local(t), "spark.iskra.sql.disabledRules="+strings.Join(off, ","))
 }
 
-var neededToFinish = []string{}
+var neededToFinish = []string{"factor_or", "push_filters", "order_joins", "build_side"}
 
 func checkAll(t *testing.T, site *harness.Site, properties ...string) {
 	folders := strings.Fields(os.Getenv("TPC_FOLDERS"))

@@ -102,6 +102,8 @@ func (a *analyzer) checkSyntax(n *ast.Call, f *fn.Function) {
 		syntax = "WITHIN GROUP"
 	case n.Nulls == ast.IgnoreNulls && !slices.Contains(ignoringNulls, strings.ToLower(n.Name)):
 		syntax = "IGNORE NULLS"
+	case n.Nulls == ast.RespectNulls && aggregate && strings.HasPrefix(f.Name, "collect_"):
+		a.fail("UNSUPPORTED_FEATURE", "Iskra does not support RESPECT NULLS in %s yet.", quoted(n.Name))
 	default:
 		return
 	}
@@ -133,7 +135,11 @@ func (c *clause) functionCall(n *ast.Call) value {
 	default:
 		args = c.arguments(n.Args)
 	}
-	return value{Expr: c.callWith(c.callOf(n, args), exprsOf(args)...), text: functionText(n.Name, args)}
+	text := functionText(n.Name, args)
+	if !n.Operator && strings.EqualFold(n.Name, "negative") { // unlike -x, it keeps its name
+		text = callText("negative", args)
+	}
+	return value{Expr: c.callWith(c.callOf(n, args), exprsOf(args)...), text: text}
 }
 
 // form binds a call of something that is not in the registry.

@@ -27,7 +27,8 @@ func (c *clause) bind(n ast.Expr) value {
 	case *ast.Literal:
 		return literal(expr.Literal(n.Type, n.Value))
 	case *ast.ZonedLiteral:
-		return literal(c.zonedLiteral(n))
+		e := c.zonedLiteral(n)
+		return value{Expr: e, text: fixed(types.LiteralIn(e.Type, e.Value, c.Env.Zone))}
 	case *ast.Parameter:
 		return literal(c.parameter(n))
 	case *ast.Column:

@@ -81,7 +81,10 @@ func callText(name string, args []value) func() string {
 func functionText(name string, args []value) func() string {
 	name = strings.ToLower(name)
 	if f := fn.Lookup(name); f != nil && f.Format != nil {
-		return func() string { return f.Format(name, textsOf(args)) }
+		return func() string { // the types matter too: a date plus a number is named date_add
+			call := fn.Call{Name: name, Args: mapped(args, func(v value) fn.Arg { return fn.Arg{Type: v.Type, Name: v.text()} })}
+			return call.String()
+		}
 	}
 	return callText(name, args)
 }

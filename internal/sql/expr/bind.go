@@ -13,7 +13,7 @@ import (
 func ArgsOf(args []*Expr) []fn.Arg {
 	described := make([]fn.Arg, len(args))
 	for i, arg := range args {
-		described[i] = fn.Arg{Type: arg.Type, Nullable: arg.Nullable, Lambda: arg.Op == OpLambda}
+		described[i] = fn.Arg{Type: arg.Type, Nullable: arg.Nullable, Literal: arg.Op == OpLiteral, Lambda: arg.Op == OpLambda}
 		if arg.Op == OpRef {
 			described[i].Name = arg.Column.Name
 		}

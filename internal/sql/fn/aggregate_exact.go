@@ -39,8 +39,8 @@ func (s *exactTotal) addWide(x types.Int128) {
 
 // A totalRule says what is made of an exactTotal.
 type totalRule struct {
-	mode               Mode
-	mean               bool
+	mode        Mode
+	mean        bool
 	sum, result *types.Type
 }
 

@@ -1,8 +1,6 @@
 package fn
 
 import (
-	"strconv"
-
 	"github.com/iskra-engine/iskra/internal/sql/kernel"
 	"github.com/iskra-engine/iskra/internal/sql/types"
 	"github.com/iskra-engine/iskra/internal/sql/vec"
@@ -13,11 +11,10 @@ func wholeDigits(t *types.Type) int { return t.Precision - t.Scale }
 func digitCount(x types.Int128) int { return len(x.Abs().String()) }
 
 // decimalOperand returns the type in which an integer or decimal meets a decimal.
-// A literal has only the digits that it needs. Other constants do not shrink, and
-// are told apart by their names.
+// A literal has only the digits that it needs. Other constants do not shrink.
 func decimalOperand(arg Arg) *types.Type {
 	n, ok := integerValue(arg.Value)
-	if ok && arg.Type.Kind != types.KindByte && (arg.Name == "" || arg.Name == strconv.FormatInt(n, 10)) {
+	if ok && arg.Type.Kind != types.KindByte && arg.Literal {
 		return types.Decimal(digitCount(types.Int128Of(n)), 0)
 	}
 	return types.DecimalFor(arg.Type)

@@ -15,7 +15,7 @@ func init() {
 	Register(
 		defineReal("sqrt(x) - The square root.", math.Sqrt, "sqrt(2)", "sqrt(-1)", "sqrt('4')"),
 		defineReal("cbrt(x) - The cube root.", math.Cbrt, "cbrt(-27)"),
-		defineReal("exp(x) - e to the power x.", javaExp, "exp(0)", "exp(1)", "exp(2)", "exp(1000)"),
+		defineReal("exp(x) - e to the power x.", math.Exp, "exp(0)", "exp(1)", "exp(2)", "exp(1000)"),
 		defineReal("expm1(x) - exp(x) - 1, precise for a small x.", math.Expm1, "expm1(1e-10)"),
 		defineReal("sin(x) - The sine of x radians.", math.Sin, "sin(0)", "sin(1)"),
 		defineReal("cos(x) - The cosine of x radians.", math.Cos, "cos(0)", "cos(1)"),

@@ -1,14 +1,13 @@
 package fn
 
 import (
-	"math"
 	"math/big"
 	"testing"
 
 	"pgregory.net/rapid"
 )
 
-func TestPowerIsWithinOneUnitOfTheExactResult(t *testing.T) {
+func TestPowerIsTheExactResultRounded(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		x, n := float64(rapid.IntRange(-1e6, 1e6).Draw(t, "thousandths"))/1000, rapid.IntRange(0, 60).Draw(t, "n")
 		product := big.NewRat(1, 1)
@@ -16,7 +15,7 @@ func TestPowerIsWithinOneUnitOfTheExactResult(t *testing.T) {
 			product.Mul(product, new(big.Rat).SetFloat64(x))
 		}
 		want, _ := product.Float64()
-		if got := javaPow(x, float64(n)); got != want && math.Nextafter(got, want) != want {
+		if got := javaPow(x, float64(n)); got != want {
 			t.Fatalf("got %v, want %v", got, want)
 		}
 	})

@@ -71,7 +71,8 @@ type Arg struct {
 	Type     *types.Type // of a lambda, that of its body
 	Nullable bool
 	Constant bool
-	Value    any // if Constant
+	Value    any  // if Constant
+	Literal  bool // it is Constant because it was written so
 	Lambda   bool
 	Name     string // as it would be shown in a column name
 }

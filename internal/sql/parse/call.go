@@ -162,7 +162,7 @@ func (p *parser) trimForm() (name string, args []ast.Expr) {
 func (p *parser) positionForm() (string, []ast.Expr) {
 	part := p.value()
 	p.expect("IN")
-	return "position", []ast.Expr{part, p.value()}
+	return "locate", []ast.Expr{part, p.value()}
 }
 
 func (p *parser) overlayForm() (string, []ast.Expr) {

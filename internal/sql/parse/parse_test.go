@@ -61,7 +61,7 @@ func TestSpellingsOfOneTree(t *testing.T) {
 		{"a <> b, a is distinct from b", "not a == b, not a <=> b"},
 		{"a not like all ('x', 'y')", "not a like 'x' and not a like 'y'"},
 		{"-a[0]::int", "-cast(a[0] as int)"},
-		{"trim(leading 'x' from a), substr(a from 1 for 2), position(a in b)", "ltrim('x', a), substring(a, 1, 2), position(a, b)"},
+		{"trim(leading 'x' from a), substr(a from 1 for 2), position(a in b)", "ltrim('x', a), substring(a, 1, 2), locate(a, b)"},
 		{"1 union select 2 intersect select 3", "1 union (select 2 intersect select 3)"},
 		{"* from a, b join c on x", "* from (a join b) join c on x"},
 		{"1 from t group by a, b with rollup order by a desc", "1 from t group by rollup(a, b) order by a desc nulls last"},

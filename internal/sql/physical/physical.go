@@ -27,10 +27,11 @@ import (
 
 // Config is what a run needs besides its plan.
 type Config struct {
-	Driver *driver.Driver
-	IDs    *expr.IDs
-	Name   string // of its jobs
-	Pool   string
+	Driver    *driver.Driver
+	IDs       *expr.IDs
+	Estimator *opt.Estimator // the optimiser's, so that no table is sampled twice
+	Name      string         // of its jobs
+	Pool      string
 
 	// BroadcastBytes, if not zero, is the largest build side that is shared.
 	BroadcastBytes int64
@@ -63,8 +64,8 @@ func runWith(ctx context.Context, c Config, root plan.Node, top func(*planner, e
 	ctx, cancel := context.WithCancelCause(ctx)
 	p := &planner{
 		Config: c, ctx: ctx, cancel: cancel, cores: c.Driver.Parallelism(),
-		estimator: opt.NewEstimator(ctx), definitions: map[*plan.Definition]func() (*stored, error){},
-		recursions: map[int]*recursion{}, sizes: map[job.ShuffleID][]exec.Size{},
+		definitions: map[*plan.Definition]func() (*stored, error){},
+		recursions:  map[int]*recursion{}, sizes: map[job.ShuffleID][]exec.Size{},
 	}
 	defer func() {
 		cancel(nil)
@@ -87,8 +88,7 @@ type planner struct {
 	cancel context.CancelCauseFunc
 	cores  int
 
-	mu          sync.Mutex // also guards Config.IDs
-	estimator   *opt.Estimator
+	mu          sync.Mutex // also guards IDs and Estimator
 	definitions map[*plan.Definition]func() (*stored, error)
 	recursions  map[int]*recursion
 	sizes       map[job.ShuffleID][]exec.Size
@@ -104,7 +104,7 @@ func (p *planner) newColumn(name string, t *types.Type) expr.Column {
 func (p *planner) estimateBytes(n plan.Node) float64 {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.estimator.Bytes(n)
+	return p.Estimator.Bytes(n)
 }
 
 // together runs steps concurrently. The first to fail cancels the whole query.

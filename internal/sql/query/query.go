@@ -23,7 +23,6 @@ type query struct {
 	*Session
 	settings
 	ctx      context.Context
-	name     string
 	ids      expr.IDs
 	defining string                  // the view that it creates, which must not read itself
 	tables   map[string]source.Table // so that all its uses of a table see the same files
@@ -32,8 +31,9 @@ type query struct {
 func (s *Session) begin(ctx context.Context, text string) (*query, error) {
 	const nameLength = 60
 	q := &query{Session: s, settings: s.properties.settings(), ctx: ctx, tables: map[string]source.Table{}}
-	q.name = fmt.Sprintf("%.*s", nameLength, strings.Join(strings.Fields(text[:min(len(text), 16*nameLength)]), " "))
-	q.env.Now = time.Now().UnixMicro()
+	q.physical.Driver, q.physical.IDs = s.driver, &q.ids
+	q.physical.Name = fmt.Sprintf("%.*s", nameLength, strings.Join(strings.Fields(text[:min(len(text), 16*nameLength)]), " "))
+	q.env.Now, q.physical.Estimator = time.Now().UnixMicro(), opt.NewEstimator(ctx)
 	return q, ctx.Err()
 }
 
@@ -69,13 +69,7 @@ func (q *query) analyze(r ast.Relation) (plan.Node, error) {
 }
 
 func (q *query) optimize(analyzed plan.Node) (plan.Node, error) {
-	return opt.Optimize(opt.Config{Context: q.ctx, IDs: &q.ids, Env: q.env, Disabled: q.disabledRules}, analyzed)
-}
-
-func (q *query) run(optimized plan.Node) (*physical.Result, error) {
-	c := q.physical
-	c.Driver, c.IDs, c.Name = q.driver, &q.ids, q.name
-	return physical.Run(q.ctx, c, optimized)
+	return opt.Optimize(opt.Config{Context: q.ctx, IDs: &q.ids, Estimator: q.physical.Estimator, Env: q.env, Disabled: q.disabledRules}, analyzed)
 }
 
 func (q *query) rows(r ast.Relation) (*Result, error) {
@@ -87,7 +81,7 @@ func (q *query) rows(r ast.Relation) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	ran, err := q.run(optimized)
+	ran, err := physical.Run(q.ctx, q.physical, optimized)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +114,7 @@ func (q *query) explain(e *ast.Explain) (*Result, error) {
 	}
 	fmt.Fprintf(&text, "== Optimized plan ==\n%s\n", strings.TrimSpace(plan.Format(optimized)))
 	if e.Mode == "analyze" {
-		ran, err := q.run(optimized)
+		ran, err := physical.Run(q.ctx, q.physical, optimized)
 		if err != nil {
 			return nil, err
 		}

@@ -21,8 +21,6 @@ func (q *query) insertDirectory(d *ast.InsertDirectory) error {
 	for _, c := range analyzed.Columns() {
 		file.Schema = append(file.Schema, types.Field{Name: c.Name, Type: c.Type, Nullable: c.Nullable})
 	}
-	c := q.physical
-	c.Driver, c.IDs, c.Name = q.driver, &q.ids, q.name
-	_, err = physical.Save(q.ctx, c, optimized, physical.Destination{Path: d.Path, Mode: commit.Overwrite, File: file})
+	_, err = physical.Save(q.ctx, q.physical, optimized, physical.Destination{Path: d.Path, Mode: commit.Overwrite, File: file})
 	return err
 }
