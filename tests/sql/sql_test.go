@@ -24,8 +24,11 @@ var variants = map[string]map[string]string{
 	"one core":           {"spark.master": "local[1]"},
 	"joins by partition": {"spark.sql.autoBroadcastJoinThreshold": "-1", "spark.iskra.sql.buckets": "3"},
 	"little memory":      {"spark.driver.memory": "32m", "spark.memory.fraction": "0.01"},
-	"rules off":          {"spark.iskra.sql.disabledRules": strings.Join(opt.Rules(), ",")},
+	"rules off":          {"spark.iskra.sql.disabledRules": strings.Join(slices.DeleteFunc(opt.Rules(), decidesErrors), ",")},
 }
+
+// As in Spark, it is pruning that keeps an unused expression from raising.
+func decidesErrors(rule string) bool { return rule == "prune_columns" }
 
 // knownDifferences are in docs/differences.md. Spark names a comparison after the
 // one that it rewrites it to, and these two results of its are not the nearest doubles.

@@ -23,13 +23,41 @@ type Read struct {
 	Spans   []BucketSpan
 }
 
-// A BucketSpan is the buckets from From to To-1.
-type BucketSpan struct{ From, To int }
+// A BucketSpan is the buckets from From to To-1. If Shares is set, it is only one
+// share of their rows: those whose position falls in every Shares-th stretch.
+type BucketSpan struct{ From, To, Share, Shares int }
+
+// share passes on a span's share of the rows. It goes by rows, not by batches,
+// whose ends may differ when lost output is computed again.
+func (s BucketSpan) share(emit Emit) Emit {
+	if s.Shares == 0 {
+		return emit
+	}
+	const stretch = vec.BatchRows / 2
+	var position int
+	var rows []int32
+	var kept vec.Batch
+	return func(b *vec.Batch) error {
+		rows = rows[:0]
+		for i := 0; i < b.Len; {
+			n := min(stretch-position%stretch, b.Len-i)
+			for row := i; row < i+n && position/stretch%s.Shares == s.Share; row++ {
+				rows = append(rows, int32(row))
+			}
+			i, position = i+n, position+n
+		}
+		if len(rows) == 0 {
+			return nil
+		}
+		kept.Gather(b, rows)
+		return emit(&kept)
+	}
+}
 
 func (s *Read) Columns() []expr.Column { return s.Output }
 
 func (s *Read) Run(r Run, emit Emit) error {
-	of, emit := expr.TypesOf(s.Output), r.watched(emit)
+	of, emit := expr.TypesOf(s.Output), r.watched(s.Spans[r.Partition].share(emit))
 	for bucket := s.Spans[r.Partition].From; bucket < s.Spans[r.Partition].To; bucket++ {
 		if err := r.Task.ReadShuffle(s.Shuffle, bucket, func(page block.Page) error {
 			b, err := BatchOf(page, of)

@@ -56,11 +56,11 @@ type Join struct {
 // NeedsRemainder reports whether the join takes two stages, because it must know
 // which build rows were matched and no one task does.
 func (j *Join) NeedsRemainder() bool {
-	return j.Shared && j.ProbePartitions > 1 && j.tracksBuild()
+	return j.Shared && j.ProbePartitions > 1 && j.TracksBuild()
 }
 
-// tracksBuild reports whether the result depends on which build rows were matched.
-func (j *Join) tracksBuild() bool {
+// TracksBuild reports whether the result depends on which build rows were matched.
+func (j *Join) TracksBuild() bool {
 	switch j.Kind {
 	case plan.Inner:
 		return false

@@ -47,7 +47,7 @@ func (x *joinRun) buildRun() Run {
 // if there is one of the whole build side.
 func (x *joinRun) probeRun(t *joinTable) Run {
 	r := x.run.WithoutHints()
-	if !x.tracksBuild() {
+	if !x.TracksBuild() {
 		r.Hints = x.hintsOn(x.probe.input)
 	}
 	for i := range x.probe.keys {

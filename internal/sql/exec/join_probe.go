@@ -39,7 +39,7 @@ type joinCursor struct{ row, from, to int32 }
 func (x *joinRun) newProber(t *joinTable) (p *joinProber, err error) {
 	p = &joinProber{joinRun: x, table: t, find: t.index.finder()}
 	p.probeRows, p.buildRows = make([]int32, vec.BatchRows), make([]int32, vec.BatchRows)
-	if x.tracksBuild() {
+	if x.TracksBuild() {
 		p.matched = joinCover(nil, t.rows.Len)
 	}
 	if len(x.conditions) > 0 || x.in != nil {
@@ -216,7 +216,7 @@ func (p *joinProber) dropMatchedBuild(probeRows, buildRows []int32) (_, _ []int3
 
 // markBuild records matches of build rows, if they are tracked. It skips negative ones.
 func (p *joinProber) markBuild(rows []int32) error {
-	if !p.tracksBuild() {
+	if !p.TracksBuild() {
 		return nil
 	}
 	var twice uint64
@@ -272,7 +272,7 @@ func (p *joinProber) settle(b *vec.Batch, states []uint8) error {
 // finish emits what depends on the matches of build rows.
 func (p *joinProber) finish() error {
 	switch {
-	case !p.tracksBuild():
+	case !p.TracksBuild():
 		return nil
 	case p.NeedsRemainder():
 		return p.out.emitMatches(p.matched, p.table.starts)

@@ -149,7 +149,7 @@ func (s *joinSide) keyTypes() (of []*types.Type) {
 // needsBuildRows reports whether the join must know which build rows have a
 // probe row's key, and not only that some do.
 func (s *joinSpec) needsBuildRows() bool {
-	return s.hasPairs() || s.tracksBuild() || len(s.conditions) > 0 || s.in != nil
+	return s.hasPairs() || s.TracksBuild() || len(s.conditions) > 0 || s.in != nil
 }
 
 // joinBuildFacts are what a hashed IN must know of the whole build side, even

@@ -108,7 +108,7 @@ func (x *joinRun) joinBuckets(build *joinSplitter, probeRows joinRows, splits in
 	for bucket := range joinBuckets {
 		var err error
 		switch {
-		case probe.counts[bucket] == 0 && !x.tracksBuild():
+		case probe.counts[bucket] == 0 && !x.TracksBuild():
 		case build.counts[bucket] > build.total-build.total/8 || splits == joinMaxSplits:
 			err = x.joinInBlocks(build.rows(bucket), probe.rows(bucket))
 		default:

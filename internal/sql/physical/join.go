@@ -1,6 +1,9 @@
 package physical
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/iskra-engine/iskra/internal/sql/exec"
 	"github.com/iskra-engine/iskra/internal/sql/expr"
 	"github.com/iskra-engine/iskra/internal/sql/fn"
@@ -155,7 +158,7 @@ func (p *planner) sharedJoin(j *joining, kept *stored) (stream, error) {
 	j.Shared, j.BuildRows, j.BuildPartitions, j.ProbePartitions = true, kept.total.Rows, j.build.partitions, j.probe.partitions
 	if !j.NeedsRemainder() {
 		s := j.stream()
-		if j.Kind == plan.Inner || !j.BuildLeft && j.Kind != plan.RightOuter && j.Kind != plan.FullOuter {
+		if !j.TracksBuild() {
 			s.groupedBy = j.probe.groupedBy
 		}
 		return s, nil
@@ -183,7 +186,7 @@ func (p *planner) sharedJoin(j *joining, kept *stored) (stream, error) {
 // loopJoin is for a build side that can be neither partitioned nor shared. Each
 // task reads it all, and spills.
 func (p *planner) loopJoin(j *joining, kept *stored) (_ stream, err error) {
-	if j.Kind != plan.Inner {
+	if j.TracksBuild() {
 		if j.probe, err = p.single(j.probe, "probe side"); err != nil {
 			return stream{}, err
 		}
@@ -206,10 +209,42 @@ func (p *planner) partitionedJoin(j *joining, bytes float64) (stream, error) {
 		return stream{}, err
 	}
 	spans := p.spans(build, probe)
-	j.build, j.probe = build.readSpans(build.columns, spans), probe.readSpans(probe.columns, spans)
+	buildSpans, probeSpans := spans, spans
+	if !j.TracksBuild() {
+		buildSpans, probeSpans = p.splitSkew(spans, probe)
+	}
+	j.build, j.probe = build.readSpans(build.columns, buildSpans), probe.readSpans(probe.columns, probeSpans)
 	s := j.stream()
-	if j.Kind != plan.RightOuter && j.Kind != plan.FullOuter {
+	if j.Kind != plan.RightOuter && j.Kind != plan.FullOuter && len(probeSpans) == len(spans) {
 		s.groupedBy = idsOf(j.LeftKeys)
 	}
 	return s, nil
+}
+
+// skewFactor is how many times the median a span must be to be split.
+const skewFactor = 5
+
+// splitSkew gives a span with far more probe rows than the rest to several tasks,
+// each of which reads all of its build side.
+func (p *planner) splitSkew(spans []exec.BucketSpan, probe *stored) (buildSpans, probeSpans []exec.BucketSpan) {
+	sizes := slices.SortedFunc(slices.Values(probe.sizes), func(a, b exec.Size) int { return cmp.Compare(a.Bytes, b.Bytes) })
+	usual := max(sizes[(len(sizes)-1)/2].Bytes, leastTaskBytes)
+	if p.Partitions == 0 {
+		usual = max(usual, taskBytes)
+	}
+	for _, span := range spans {
+		var bytes int64
+		for _, size := range probe.sizes[span.From:span.To] {
+			bytes += size.Bytes
+		}
+		share := span
+		if bytes > skewFactor*usual {
+			// Each share scans the whole span, so there are no more than can run at once.
+			share.Shares = min(int(bytes/usual), p.cores)
+		}
+		for share.Share = 0; share.Share < max(share.Shares, 1); share.Share++ {
+			buildSpans, probeSpans = append(buildSpans, span), append(probeSpans, share)
+		}
+	}
+	return buildSpans, probeSpans
 }
