@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"math"
 	"slices"
 
 	"github.com/iskra-engine/iskra/internal/block"
@@ -17,7 +18,9 @@ import (
 // sorted by Partition and then by Order.
 //
 // It works on a chunk of whole partitions at a time, so small ones share the cost
-// of each call. The rows of a chunk can spill; the operands of its functions cannot.
+// of each call. A partition that is refused memory goes to disk, and gives the
+// same results from there. Then only a frame whose start moves, and the state of an
+// aggregate, have to fit in memory.
 type Window struct {
 	Input     Operator
 	Partition []*expr.Expr
@@ -40,6 +43,9 @@ func (w *Window) Run(r Run, emit Emit) error {
 	for _, f := range w.Functions {
 		call, err := newWindowCall(f, w.Order, &operands)
 		if err != nil {
+			return err
+		}
+		if err := call.compileDefault(w.Input.Columns(), r.Task.Launch().Partition); err != nil {
 			return err
 		}
 		x.calls = append(x.calls, call)
@@ -79,8 +85,10 @@ const (
 
 // A windowChunk is what functions can know of some whole partitions.
 type windowChunk struct {
+	rows     int
 	operands vec.Batch
 	starts   []windowStart
+	spill    *windowSpill // if not nil, it has the operands and starts, of one partition
 }
 
 type windowRun struct {
@@ -91,18 +99,18 @@ type windowRun struct {
 	calls  []*windowCall
 	emit   Emit
 
-	spill     *block.Writer // the chunk's first rows, if memory was refused
-	held      []*vec.Batch  // the rest
+	writer    *block.Writer // has the chunk, if memory was refused
+	held      []*vec.Batch
 	heldBytes int64
 
 	lastKeys *vec.Batch
 	found    []windowStart
-	rows     []int32
+	sequence []int32
 }
 
 func (x *windowRun) release() {
-	if x.spill != nil {
-		x.spill.Discard()
+	if x.writer != nil {
+		x.writer.Discard()
 	}
 	x.memory.Release()
 }
@@ -132,66 +140,115 @@ func (x *windowRun) findStarts(n int, keys []*vec.Vector, partitionKeys int) []w
 	return x.found
 }
 
-// add ends the chunk before the last partition that starts in b, if one does.
+// add ends the chunk before the last partition that starts in b, if one does. A
+// long chunk ends before the first too, so one that spills is a single partition.
 func (x *windowRun) add(b, operands *vec.Batch, starts []windowStart) error {
-	cut := b.Len - 1
-	for cut >= 0 && starts[cut] != startsPartition {
-		cut--
-	}
-	if cut < 0 {
+	first := slices.Index(starts, startsPartition)
+	if first < 0 {
 		return x.keep(b, operands, starts, nil)
 	}
-	x.rows = vec.Sequence(x.rows, 0, b.Len)
-	if err := x.keep(b, operands, starts[:cut], x.rows[:cut]); err != nil {
-		return err
+	last := b.Len - 1
+	for starts[last] != startsPartition {
+		last--
 	}
-	if err := x.flush(); err != nil {
-		return err
+	if x.rows <= vec.BatchRows {
+		first = last
 	}
-	return x.keep(b, operands, starts[cut:], x.rows[cut:])
+	x.sequence = vec.Sequence(x.sequence, 0, b.Len)
+	from := 0
+	for _, cut := range []int{first, last} {
+		if err := x.keep(b, operands, starts[from:cut], x.sequence[from:cut]); err != nil {
+			return err
+		}
+		if err := x.flush(); err != nil {
+			return err
+		}
+		from = cut
+	}
+	return x.keep(b, operands, starts[last:], x.sequence[last:])
 }
 
-const maxWindowRows = 1 << 30
+const (
+	maxWindowRows     = math.MaxInt32
+	maxHeldWindowRows = 1 << 30
+)
 
 // keep adds some rows of b to the chunk, or all if rows is nil.
 func (x *windowRun) keep(b, operands *vec.Batch, starts []windowStart, rows []int32) error {
 	if len(starts) == 0 {
 		return nil
 	}
+	if len(starts) > maxWindowRows-x.rows {
+		return types.Unsupported("a window partition of more than %d rows", maxWindowRows)
+	}
+	x.rows += len(starts)
 	kept := b.Clone(rows)
+	if x.writer != nil {
+		return x.write(kept, operands.Clone(rows), starts)
+	}
 	x.held, x.heldBytes = append(x.held, kept), x.heldBytes+kept.Size()
 	x.operands.Append(operands, rows)
 	x.starts = append(x.starts, starts...)
 
-	// Two batches' worth of rows is scratch space, as for any operator.
-	need := x.operands.Size() + int64(cap(x.starts))
+	// Half as much again, since a vector is copied as it doubles.
+	need := x.heldBytes + x.operands.Size()*3/2 + int64(cap(x.starts))
 	for _, call := range x.calls {
-		need += int64(len(x.starts)) * call.bytesPerRow()
+		need += int64(x.rows) * call.bytesPerRow()
 	}
-	fits := func(bytes int64) bool {
-		return len(x.starts) <= 2*vec.BatchRows || len(x.starts) < maxWindowRows && (bytes <= x.memory.Bytes() || x.memory.Resize(bytes))
-	}
-	if x.spill == nil && fits(need+x.heldBytes) {
+	// Two batches' worth of rows is scratch space, as for any operator.
+	if x.rows <= 2*vec.BatchRows || x.rows < maxHeldWindowRows && (need <= x.memory.Bytes() || x.memory.Resize(need)) {
 		return nil
 	}
-	if x.spill == nil {
-		x.spill = x.task.Spill(block.OnDisk)
-	}
+	x.writer = x.task.Spill(block.OnDisk)
+	from := 0
 	for _, held := range x.held {
-		if err := x.spill.Append(0, PageOf(held)); err != nil {
+		to := from + held.Len
+		if err := x.write(held, x.operands.Clone(vec.Sequence(nil, from, to)), x.starts[from:to]); err != nil {
 			return err
 		}
+		from = to
 	}
-	if x.held, x.heldBytes = nil, 0; !fits(need) {
-		return types.Errorf("UNABLE_TO_ACQUIRE_MEMORY", "The arguments of the window functions do not fit in memory for a partition of %d rows or more. Add keys to PARTITION BY, or give executors more memory.", len(x.starts))
-	}
+	x.forget()
 	return nil
+}
+
+// write spills some rows, and takes over both batches.
+func (x *windowRun) write(b, operands *vec.Batch, starts []windowStart) error {
+	column := vec.New(types.Byte)
+	column.Grow(len(starts))
+	copy(vec.Values[windowStart](column), starts)
+	operands.Columns = append(operands.Columns, column)
+	if err := x.writer.Append(windowRowBucket, PageOf(b)); err != nil {
+		return err
+	}
+	return x.writer.Append(windowOperandBucket, PageOf(operands))
+}
+
+// forget drops what the chunk has in memory.
+func (x *windowRun) forget() {
+	for i, v := range x.operands.Columns {
+		x.operands.Columns[i] = vec.New(v.Type)
+	}
+	x.operands.Len, x.starts, x.held, x.heldBytes = 0, nil, nil, 0
+	x.memory.Release()
 }
 
 // flush emits the chunk with its results, and starts another.
 func (x *windowRun) flush() error {
-	if len(x.starts) == 0 {
+	if x.rows == 0 {
 		return nil
+	}
+	if x.writer != nil {
+		pages, err := x.writer.Finish()
+		if x.writer = nil; err != nil {
+			return err
+		}
+		defer pages.Release()
+		x.spill = &windowSpill{Block: pages, task: x.task, memory: x.memory}
+		for _, v := range x.operands.Columns {
+			x.spill.types = append(x.spill.types, v.Type)
+		}
+		x.spill.types = append(x.spill.types, types.Byte)
 	}
 	results := make([]windowResult, len(x.calls))
 	for i, call := range x.calls {
@@ -200,47 +257,35 @@ func (x *windowRun) flush() error {
 			return types.At(err, call.Origin)
 		}
 	}
-	from := 0
-	if err := x.replay(func(b *vec.Batch) error {
+	err := x.replay(func(b *vec.Batch) error {
 		out := &vec.Batch{Len: b.Len, Columns: slices.Clip(b.Columns)}
 		for i, call := range x.calls {
-			results[i](from, from+b.Len, call.out)
+			err := results[i](b, call.out)
+			if x.spill != nil && x.spill.err != nil {
+				return x.spill.err
+			}
+			if err != nil {
+				return types.At(err, call.Origin)
+			}
 			out.Columns = append(out.Columns, call.out)
 		}
-		from += b.Len
 		return x.emit(out)
-	}); err != nil {
-		return err
-	}
-	for i, v := range x.operands.Columns {
-		x.operands.Columns[i] = vec.New(v.Type)
-	}
-	x.operands.Len, x.starts, x.held, x.heldBytes = 0, nil, nil, 0
-	x.memory.Release()
-	return nil
+	})
+	x.forget()
+	x.rows, x.spill = 0, nil
+	return err
 }
 
 // replay visits the rows of the chunk.
 func (x *windowRun) replay(visit Emit) error {
 	if x.spill != nil {
-		spilled, err := x.spill.Finish()
-		if x.spill = nil; err != nil {
-			return err
-		}
-		defer spilled.Release()
-		for pages := spilled.Cursor(0); pages.More(); {
-			page, err := pages.Next()
-			if err != nil {
-				return err
-			}
+		return x.spill.Read(windowRowBucket, func(page block.Page) error {
 			b, err := BatchOf(page, x.types)
 			if err != nil {
 				return err
 			}
-			if err := visit(b); err != nil {
-				return err
-			}
-		}
+			return visit(b)
+		})
 	}
 	for _, b := range x.held {
 		if err := visit(b); err != nil {

@@ -54,17 +54,26 @@ type windowAggregation struct {
 
 func (c *windowCall) aggregate(chunk *windowChunk, task job.Task) (windowResult, error) {
 	a := &windowAggregation{windowCall: c, chunk: chunk, task: task, states: c.Fn.NewAccumulators(), results: vec.New(c.Fn.Result)}
-	a.input = &windowFeed{source: &vec.Batch{}, apply: a.states.Update}
-	for _, arg := range c.args {
-		a.input.source.Columns = append(a.input.source.Columns, chunk.operands.Columns[arg])
+	a.input = &windowFeed{apply: a.states.Update}
+	a.readFrom(&chunk.operands)
+	switch {
+	case c.Frame.Start.Kind != plan.Unbounded:
+		return a.sliding(), nil
+	case chunk.spill != nil:
+		return a.growingSpilled(), nil
 	}
-	if c.filter >= 0 {
-		a.input.filter = chunk.operands.Columns[c.filter]
+	return a.growing()
+}
+
+// readFrom points the input, which has no rows waiting, at some operands.
+func (a *windowAggregation) readFrom(operands *vec.Batch) {
+	a.input.source = &vec.Batch{}
+	for _, arg := range a.args {
+		a.input.source.Columns = append(a.input.source.Columns, operands.Columns[arg])
 	}
-	if c.Frame.Start.Kind == plan.Unbounded {
-		return a.growing()
+	if a.filter >= 0 {
+		a.input.filter = operands.Columns[a.filter]
 	}
-	return a.sliding()
 }
 
 // finish appends the results of the first groups.
@@ -118,9 +127,9 @@ func (a *windowAggregation) growing() (windowResult, error) {
 	at = a.newCursor(a.chunk)
 	frame := -1
 	var rows []int32
-	return func(from, to int, out *vec.Vector) {
+	return func(b *vec.Batch, out *vec.Vector) error {
 		rows = rows[:0]
-		for range to - from {
+		for range b.Len {
 			at.advance()
 			if _, end := at.frame(); at.row == at.start || int32(end) != ends[frame] {
 				frame++
@@ -128,6 +137,7 @@ func (a *windowAggregation) growing() (windowResult, error) {
 			rows = append(rows, places[frame])
 		}
 		out.Gather(a.results, rows, false)
+		return nil
 	}, nil
 }
 
@@ -139,6 +149,7 @@ const windowFanOut = 16
 type windowLevel struct {
 	*windowFeed
 	firsts []int // the first node of each partition, and then their count
+	absent int   // how many nodes of a spilled partition come before the first
 }
 
 // A windowSpan is the part of a frame that is left for a level, in its nodes from
@@ -146,37 +157,41 @@ type windowLevel struct {
 type windowSpan struct{ group, partition, from, to int }
 
 // sliding serves frames whose start moves. Each row of a batch is a group.
-func (a *windowAggregation) sliding() (windowResult, error) {
-	n := len(a.chunk.starts)
-	levels := []windowLevel{{a.input, []int{0}}}
-	for row := 0; row < n; levels[0].firsts = append(levels[0].firsts, row) {
+func (a *windowAggregation) sliding() windowResult {
+	levels := []windowLevel{{a.input, []int{0}, 0}}
+	for row := 0; row < len(a.chunk.starts); levels[0].firsts = append(levels[0].firsts, row) {
 		row = windowNext(a.chunk.starts, row, startsPartition)
+	}
+	var stretch *windowStretch
+	if a.chunk.spill != nil {
+		stretch = &windowStretch{reader: a.chunk.spill.newReader()}
 	}
 	at, partition := a.newCursor(a.chunk), -1
 	var spans []windowSpan
-	for a.results.Len < n {
+	return func(b *vec.Batch, out *vec.Vector) error {
 		spans = spans[:0]
-		for group := range min(vec.BatchRows, n-a.results.Len) {
+		for group := range b.Len {
 			if at.advance(); at.row == at.start {
 				partition++
 			}
 			from, to := at.frame()
 			spans = append(spans, windowSpan{group, partition, from - at.start, to - at.start})
 		}
+		if from, to := spans[0].from, spans[b.Len-1].to; stretch != nil && to > stretch.end {
+			// Reading ahead keeps the cost of building trees linear.
+			if err := stretch.move(from, to+min((to-from)/2, a.chunk.rows-to)); err != nil {
+				return err
+			}
+			a.readFrom(stretch.rows)
+			levels = []windowLevel{{a.input, []int{0, stretch.rows.Len}, from}}
+		}
 		a.states.Reset()
-		a.states.Grow(len(spans))
+		a.states.Grow(b.Len)
 		if err := a.cover(&levels, 0, spans); err != nil {
-			return nil, err
+			return err
 		}
-		if err := a.finish(len(spans)); err != nil {
-			return nil, err
-		}
+		return a.states.Final(0, b.Len, out)
 	}
-	var rows []int32
-	return func(from, to int, out *vec.Vector) {
-		rows = vec.Sequence(rows, from, to)
-		out.Gather(a.results, rows, false)
-	}, nil
 }
 
 // cover adds each span to its group in order: its ragged start from this level,
@@ -188,7 +203,7 @@ func (a *windowAggregation) cover(levels *[]windowLevel, k int, spans []windowSp
 	level := (*levels)[k]
 	var middles, tails []windowSpan
 	for _, s := range spans {
-		first := level.firsts[s.partition]
+		first := level.firsts[s.partition] - level.absent
 		if s.to-s.from > 2*windowFanOut {
 			from, to := (s.from+windowFanOut-1)/windowFanOut, s.to/windowFanOut
 			middles = append(middles, windowSpan{s.group, s.partition, from, to})
@@ -217,9 +232,10 @@ func (a *windowAggregation) levelAbove(below windowLevel) windowLevel {
 		feed.apply = nodes.Update
 	}
 	count, firsts := 0, []int{0}
+	absent := (below.absent + windowFanOut - 1) / windowFanOut
 	for p, end := range below.firsts[1:] {
 		nodes.Grow(count + (end-below.firsts[p])/windowFanOut)
-		for from := below.firsts[p]; from+windowFanOut <= end; from += windowFanOut {
+		for from := below.firsts[p] + absent*windowFanOut - below.absent; from+windowFanOut <= end; from += windowFanOut {
 			feed.add(count, from, from+windowFanOut)
 			count++
 		}
@@ -228,5 +244,5 @@ func (a *windowAggregation) levelAbove(below windowLevel) windowLevel {
 	feed.flush()
 	states := &vec.Batch{Len: count, Columns: vec.NewAll(a.Fn.State)}
 	nodes.State(0, count, states.Columns)
-	return windowLevel{&windowFeed{source: states, apply: a.states.Merge, err: feed.err}, firsts}
+	return windowLevel{&windowFeed{source: states, apply: a.states.Merge, err: feed.err}, firsts, absent}
 }

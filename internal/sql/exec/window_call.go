@@ -21,11 +21,13 @@ type windowCall struct {
 	args                          []int
 	filter, key, startKey, endKey int
 	count                         int // the constant of ntile, lag, lead or nth_value
+
+	otherwise *expr.Program // the default of lag or lead, or nil
 }
 
 // A windowResult sets out to the results of some rows of a chunk. Each call
 // starts where the last ended.
-type windowResult func(from, to int, out *vec.Vector)
+type windowResult func(b *vec.Batch, out *vec.Vector) error
 
 // newWindowCall adds what the function reads to operands.
 func newWindowCall(f plan.WindowFunction, order []plan.SortKey, operands *[]*expr.Expr) (c *windowCall, err error) {
@@ -52,12 +54,24 @@ func newWindowCall(f plan.WindowFunction, order []plan.SortKey, operands *[]*exp
 			c.count = int(f.Fn.Call.Args[i].Value.(int32))
 			continue
 		}
+		if !c.aggregates() && i == 2 {
+			continue
+		}
 		if f.Filter != nil { // A row that is filtered out must not raise an error.
 			arg = &expr.Expr{Op: expr.OpCase, Type: arg.Type, Nullable: true, Args: []*expr.Expr{f.Filter, arg, expr.Literal(arg.Type, nil)}}
 		}
 		c.args = append(c.args, operand(arg))
 	}
 	return c, nil
+}
+
+// compileDefault keeps the default apart from the operands, since it must raise
+// errors only for the rows that use it.
+func (c *windowCall) compileDefault(input []expr.Column, partition int) (err error) {
+	if !c.aggregates() && len(c.Args) == 3 {
+		c.otherwise, err = expr.Compile(c.Args[2:], input, partition)
+	}
+	return err
 }
 
 func (c *windowCall) aggregates() bool { return c.Fn.NewAccumulators != nil }
@@ -98,13 +112,14 @@ func (c *windowCall) evaluate(chunk *windowChunk, task job.Task) (windowResult, 
 }
 
 func windowNumbers[T any](at *windowCursor, number func() T) windowResult {
-	return func(from, to int, out *vec.Vector) {
-		out.Reset(to - from)
+	return func(b *vec.Batch, out *vec.Vector) error {
+		out.Reset(b.Len)
 		numbers := vec.Values[T](out)
 		for i := range numbers {
 			at.advance()
 			numbers[i] = number()
 		}
+		return nil
 	}
 }
 
@@ -121,16 +136,25 @@ func windowTile(row, rows, tiles int) int32 {
 func (c *windowCall) pick(at *windowCursor, chunk *windowChunk) windowResult {
 	values := chunk.operands.Columns[c.args[0]]
 	step := windowStepper(c.Fn, values)
+	gather := func(rows []int32, nulls bool, out *vec.Vector) { out.Gather(values, rows, nulls) }
+	if chunk.spill != nil {
+		gather = chunk.spill.gatherer(c.args[0])
+		if c.Fn.Call.IgnoreNulls {
+			step = chunk.spill.stepper(c.args[0], chunk.rows)
+		}
+	}
 	offset := c.count
 	if c.Fn.Name == "lag" {
 		offset = -offset
 	}
 	var rows, missing []int32
 	both := vec.New(values.Type)
-	return func(from, to int, out *vec.Vector) {
+	var lacking vec.Batch
+	return func(b *vec.Batch, out *vec.Vector) error {
 		rows, missing = rows[:0], missing[:0]
-		for row := from; row < to; row++ {
+		for i := range b.Len {
 			at.advance()
+			row := at.row
 			source, start, end := row, at.start, at.end
 			switch {
 			case c.Fn.Name == "nth_value":
@@ -142,22 +166,28 @@ func (c *windowCall) pick(at *windowCursor, chunk *windowChunk) windowResult {
 				source = step(row, offset)
 			}
 			if source < start || source >= end {
-				source, missing = -1, append(missing, int32(row))
+				source, missing = -1, append(missing, int32(i))
 			}
 			rows = append(rows, int32(source))
 		}
-		out.Gather(values, rows, len(missing) > 0)
-		if len(c.args) == 1 || len(missing) == 0 {
-			return
+		gather(rows, len(missing) > 0, out)
+		if c.otherwise == nil || len(missing) == 0 {
+			return nil
+		}
+		lacking.Gather(b, missing)
+		defaults, err := c.otherwise.Eval(&lacking)
+		if err != nil {
+			return err
 		}
 		both.Reset(0)
 		both.Append(out, nil)
-		both.Append(chunk.operands.Columns[c.args[1]], missing)
-		rows = vec.Sequence(rows, 0, to-from)
+		both.Append(defaults[0], nil)
+		rows = vec.Sequence(rows, 0, b.Len)
 		for i, row := range missing {
-			rows[int(row)-from] = int32(to - from + i)
+			rows[row] = int32(b.Len + i)
 		}
 		out.Gather(both, rows, false)
+		return nil
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 
 // A windowCursor goes through the rows of a chunk. Its ranges leave out their ends.
 type windowCursor struct {
-	starts []windowStart
+	next func(row int, least windowStart) int // as windowNext
 
 	row                int
 	start, end         int // of the row's partition
@@ -29,12 +29,18 @@ type windowEdge struct {
 func (c *windowCall) newCursor(chunk *windowChunk) *windowCursor {
 	edge := func(bound plan.Bound, key, past int) windowEdge {
 		e := windowEdge{Bound: bound, inRange: c.Frame.Range, past: past}
-		if columns := chunk.operands.Columns; key >= 0 {
+		if columns := chunk.operands.Columns; key >= 0 && chunk.spill != nil {
+			e.compare = chunk.spill.comparer(c.order[:1], c.key, key)
+		} else if key >= 0 {
 			e.compare = rowComparer(c.order[:1], []*vec.Vector{columns[c.key]}, []*vec.Vector{columns[key]})
 		}
 		return e
 	}
-	return &windowCursor{starts: chunk.starts, row: -1, low: edge(c.Frame.Start, c.startKey, 0), high: edge(c.Frame.End, c.endKey, 1)}
+	next := func(row int, least windowStart) int { return windowNext(chunk.starts, row, least) }
+	if chunk.spill != nil {
+		next = chunk.spill.next(chunk.rows)
+	}
+	return &windowCursor{next: next, row: -1, low: edge(c.Frame.Start, c.startKey, 0), high: edge(c.Frame.End, c.endKey, 1)}
 }
 
 // windowNext returns the first row after this one that starts at least so much.
@@ -46,10 +52,10 @@ func windowNext(starts []windowStart, row int, least windowStart) int {
 
 func (w *windowCursor) advance() {
 	if w.row++; w.row == w.end {
-		w.start, w.end, w.peerGroups = w.row, windowNext(w.starts, w.row, startsPartition), 0
+		w.start, w.end, w.peerGroups = w.row, w.next(w.row, startsPartition), 0
 	}
 	if w.row == w.peerEnd {
-		w.peerStart, w.peerEnd = w.row, windowNext(w.starts, w.row, startsPeers)
+		w.peerStart, w.peerEnd = w.row, w.next(w.row, startsPeers)
 		w.peerGroups++
 	}
 }

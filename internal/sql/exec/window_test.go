@@ -1,6 +1,8 @@
 package exec_test
 
 import (
+	"fmt"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -146,35 +148,45 @@ func (c windowCase) naive(rows [][]any, i int) any {
 	return result
 }
 
+var windowNames = strings.Fields("sum min count first last lag lead nth_value row_number rank dense_rank percent_rank cume_dist ntile sum first last")
+
+func randomWindowCase(random *rand.Rand, seed, longest int) windowCase {
+	bound := func() plan.Bound {
+		if kind := plan.BoundKind(random.IntN(5)); kind < plan.Offset {
+			return plan.Bound{Kind: kind}
+		}
+		return plan.Bound{Kind: plan.Offset, Rows: int64(random.IntN(2*longest) - longest)}
+	}
+	kind := seed % len(windowNames)
+	return windowCase{name: windowNames[kind], count: 1 + random.IntN(4), descending: random.IntN(2) == 0,
+		frame:       plan.Frame{Range: random.IntN(2) == 0, Start: bound(), End: bound()},
+		ignoreNulls: kind >= 3 && kind <= 7 && random.IntN(2) == 0, filtered: kind < 5 && random.IntN(3) == 0}
+}
+
+func (c windowCase) randomPartition(random *rand.Rand, p int64, rows int) [][]any {
+	partition, key, nulls := make([][]any, rows), int64(0), random.IntN(3)
+	for i := range partition {
+		key += c.direction() * random.Int64N(3)
+		partition[i] = []any{p, key, random.Int64N(1000), random.IntN(3) > 0}
+		if i < nulls {
+			partition[i][1] = nil
+		}
+		if random.IntN(4) == 0 {
+			partition[i][2] = nil
+		}
+	}
+	return partition
+}
+
 func TestWindowAgreesWithDefinitions(t *testing.T) {
-	names := strings.Fields("sum min count first last lag lead nth_value row_number rank dense_rank percent_rank cume_dist ntile sum first last")
-	for seed := range 20 * len(names) {
+	for seed := range 20 * len(windowNames) {
 		random := rand.New(rand.NewPCG(uint64(seed), 0))
 		longest := []int{3, 12, 12, 80, 80, 80, 80, 900}[random.IntN(8)]
-		bound := func() plan.Bound {
-			if kind := plan.BoundKind(random.IntN(5)); kind < plan.Offset {
-				return plan.Bound{Kind: kind}
-			}
-			return plan.Bound{Kind: plan.Offset, Rows: int64(random.IntN(2*longest) - longest)}
-		}
-		kind := seed % len(names)
-		c := windowCase{name: names[kind], count: 1 + random.IntN(4), descending: random.IntN(2) == 0,
-			frame:       plan.Frame{Range: random.IntN(2) == 0, Start: bound(), End: bound()},
-			ignoreNulls: kind >= 3 && kind <= 7 && random.IntN(2) == 0, filtered: kind < 5 && random.IntN(3) == 0}
+		c := randomWindowCase(random, seed, longest)
 		var rows [][]any
 		var want []any
 		for p := range int64(1 + random.IntN(1+min(30, 1000/longest))) {
-			partition, key, nulls := make([][]any, 1+random.IntN(longest)), int64(0), random.IntN(3)
-			for i := range partition {
-				key += c.direction() * random.Int64N(3)
-				partition[i] = []any{p, key, random.Int64N(1000), random.IntN(3) > 0}
-				if i < nulls {
-					partition[i][1] = nil
-				}
-				if random.IntN(4) == 0 {
-					partition[i][2] = nil
-				}
-			}
+			partition := c.randomPartition(random, p, 1+random.IntN(longest))
 			for i := range partition {
 				want = append(want, c.naive(partition, i))
 			}
@@ -192,35 +204,106 @@ func TestWindowAgreesWithDefinitions(t *testing.T) {
 	}
 }
 
-func TestWindowLargePartition(t *testing.T) {
-	const n = 100_000
+// Long partitions between short ones must spill, and still give the same results.
+func TestWindowSpilledAgreesWithDefinitions(t *testing.T) {
+	for seed := range 8 * len(windowNames) {
+		random := rand.New(rand.NewPCG(uint64(seed), 1))
+		c := randomWindowCase(random, seed, []int{3, 80, 700}[random.IntN(3)])
+		if c.frame.Start.Kind != plan.Unbounded && c.frame.End.Kind == plan.Unbounded && c.name != "nth_value" {
+			c.frame.End.Kind = plan.CurrentRow
+		}
+		if random.IntN(4) == 0 {
+			c.count = 1 + random.IntN(3000)
+		}
+		var rows [][]any
+		want := map[int]any{}
+		for p, n := range []int{5, 4200 + random.IntN(2000), 3, 40, 4200, 1} {
+			partition := c.randomPartition(random, int64(p), n)
+			for _, i := range []int{0, random.IntN(n), random.IntN(n), n - 1} {
+				want[len(rows)+i] = c.naive(partition, i)
+			}
+			rows = append(rows, partition...)
+		}
+		got := windowBothWays(t, fmt.Sprintf("seed %d: %+v", seed, c), c.operator(t, rows, []int{7, 500, 2048}[random.IntN(3)]), 2)
+		for i, result := range want {
+			if got[i][4] != result {
+				t.Fatalf("seed %d: %+v: row %d is %v, want %v", seed, c, i, got[i], result)
+			}
+		}
+	}
+}
+
+// windowBothWays runs an operator with ample memory and with next to none.
+func windowBothWays(t *testing.T, name string, op *exec.Window, spills int) [][]any {
+	t.Helper()
+	ample, tiny := exectest.NewTask(t, 1<<30), exectest.NewTask(t, 1<<10)
+	want, err := exectest.Rows(ample, op)
+	if err != nil || ample.Spills() != 0 {
+		t.Fatalf("%s: %d spills with ample memory, %v", name, ample.Spills(), err)
+	}
+	got, err := exectest.Rows(tiny, op)
+	if err != nil || tiny.Spills() != spills || len(got) != len(want) {
+		t.Fatalf("%s: %d spills, %d rows of %d, %v", name, tiny.Spills(), len(got), len(want), err)
+	}
+	for i := range want {
+		if !slices.Equal(got[i], want[i]) {
+			t.Fatalf("%s: row %d is %v when spilled, and otherwise %v", name, i, got[i], want[i])
+		}
+	}
+	return got
+}
+
+// windowOnes returns one partition with distinct keys.
+func windowOnes(n int) [][]any {
 	rows := make([][]any, n)
 	for i := range rows {
 		rows[i] = []any{int64(0), int64(i), int64(1), true}
 	}
-	remaining := windowCase{name: "sum", frame: plan.Frame{Start: plan.Bound{Kind: plan.CurrentRow}}}
-	for _, test := range []struct {
-		windowCase
-		memory int64
-		want   func(i int) any
-	}{
-		{windowCase{name: "rank"}, 1 << 20, func(i int) any { return int32(i + 1) }},
-		{windowCase{name: "sum"}, 2 << 20, func(int) any { return int64(n) }},
-		{remaining, 5 << 20, func(i int) any { return int64(n - i) }},
-	} {
-		task := exectest.NewTask(t, test.memory)
-		got, err := exectest.Rows(task, test.operator(t, rows, 2048))
-		if err != nil || len(got) != n || task.Spills() != 1 {
-			t.Fatalf("%s: %d rows, %d spills, %v", test.name, len(got), task.Spills(), err)
+	return rows
+}
+
+func TestWindowRoundsAlikeWhenSpilled(t *testing.T) {
+	rows := windowOnes(20_000)
+	current, earlier := plan.Bound{Kind: plan.CurrentRow}, plan.Bound{Kind: plan.Offset, Rows: -1000}
+	for _, frame := range []plan.Frame{{}, {End: current}, {Start: earlier, End: current}} {
+		op := windowCase{name: "sum", frame: frame}.operator(t, rows, 777)
+		f := &op.Functions[0]
+		var err error
+		f.Fn, f.Args, err = expr.Bind(fn.Call{Name: "sum"}, []*expr.Expr{expr.Must("sin", op.Order[0].Expr)})
+		if err != nil {
+			t.Fatal(err)
 		}
-		for i, row := range got {
-			if row[1] != int64(i) || row[4] != test.want(i) {
-				t.Fatalf("%s: row %d is %v", test.name, i, row)
-			}
+		f.Column.Type = f.Fn.Result
+		windowBothWays(t, fmt.Sprint(frame), op, 1)
+	}
+}
+
+func TestWindowFrameMustFitInMemory(t *testing.T) {
+	const n = 100_000
+	op := windowCase{name: "sum", frame: plan.Frame{Start: plan.Bound{Kind: plan.CurrentRow}}}.operator(t, windowOnes(n), 2048)
+	task := exectest.NewTask(t, 5<<20)
+	got, err := exectest.Rows(task, op)
+	if err != nil || len(got) != n || task.Spills() != 1 {
+		t.Fatalf("%d rows, %d spills, %v", len(got), task.Spills(), err)
+	}
+	for i, row := range got {
+		if row[1] != int64(i) || row[4] != int64(n-i) {
+			t.Fatalf("row %d is %v", i, row)
 		}
 	}
-	_, err := exectest.Rows(exectest.NewTask(t, 1<<20), remaining.operator(t, rows, 2048))
+	_, err = exectest.Rows(exectest.NewTask(t, 1<<20), op)
 	if err == nil || !strings.Contains(err.Error(), "UNABLE_TO_ACQUIRE_MEMORY") {
-		t.Errorf("with no room for the operands: %v", err)
+		t.Errorf("with no room for the frame: %v", err)
+	}
+}
+
+func TestWindowDefaultRaisesOnlyWhereUsed(t *testing.T) {
+	for offset, raises := range map[int]bool{1: false, 2: true} {
+		op := windowCase{name: "lag", count: offset}.operator(t, windowOnes(3), 2048)
+		// This overflows in every row but the first.
+		op.Functions[0].Args[2] = expr.Must("+", op.Order[0].Expr, expr.Literal(types.Long, int64(math.MaxInt64)))
+		if _, err := exectest.Rows(exectest.NewTask(t, 1<<20), op); (err != nil) != raises {
+			t.Errorf("offset %d: %v", offset, err)
+		}
 	}
 }
