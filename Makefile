@@ -65,8 +65,8 @@ lint: $(PYTOOLS) $(SPARK)
 bench: bench-rdd bench-tpch
 
 # SCALE is the scale factor. ENGINES chooses some, such as ENGINES=iskra,duckdb.
-bench-tpch: build $(PEERS) .cache/tpch-$(SCALE)/views.sql
-	$(dir $(PEERS))bin/python bench/tpch.py bin/iskra .cache/tpch-$(SCALE) $(ENGINES)
+bench-tpch: build $(PEERS) $(SPARK) .cache/tpch-$(SCALE)/views.sql
+	SPARK_PYTHON=$(abspath $(SPARK))/bin/python $(dir $(PEERS))bin/python bench/tpch.py bin/iskra .cache/tpch-$(SCALE) $(ENGINES)
 
 # BENCH passes flags, such as BENCH='-only wordcount'.
 bench-rdd: build $(SPARK)

@@ -2,8 +2,9 @@
 
     tpch.py ISKRA FOLDER [ENGINE,...]
 
-FOLDER is made by tests/tpc/prepare.py. Each engine runs alone, on every core. Each
-query runs once to warm up and then three times, and the best time counts.
+FOLDER is made by tests/tpc/prepare.py. Each engine runs alone, on every core, in a
+process of its own; Spark's uses the interpreter in SPARK_PYTHON. Each query runs once
+to warm up and then three times, and the best time counts.
 """
 
 import json
@@ -103,6 +104,7 @@ def sail(folder: Path) -> Iterator[Runner]:
 
 
 ENGINES = {"iskra": iskra, "duckdb": duckdb, "spark": spark, "sail": sail}
+PACKAGES = {"duckdb": "duckdb", "spark": "pyspark", "sail": "pysail"}
 
 
 def same_cell(got: object, want: str) -> bool:
@@ -118,27 +120,40 @@ def same_rows(got: Rows, want: list[list[str]]) -> bool:
     )
 
 
+def measure(folder: Path, engine: str) -> dict[str, Any]:
+    times = {}
+    with ENGINES[engine](folder) as run:
+        for file in sorted(folder.glob("q*.sql")):
+            times[file.stem], rows = run(file.read_text().strip().rstrip(";"))
+            if not same_rows(rows, json.loads(file.with_suffix(".json").read_text())):
+                sys.exit(f"{engine} gave a wrong answer to {file.stem}")
+    name = f"{engine} {version(PACKAGES[engine])}" if engine in PACKAGES else engine
+    return {"name": name, "times": times | {"total": sum(times.values())}}
+
+
 def main(folder: Path, engines: list[str]) -> None:
-    queries = sorted(folder.glob("q*.sql"))
-    times: dict[str, list[float]] = {}
-    wrong = []
+    results, failed = [], []
     for engine in engines:
         print("running", engine, file=sys.stderr)
-        with ENGINES[engine](folder) as run:
-            for file in queries:
-                seconds, rows = run(file.read_text().strip().rstrip(";"))
-                times.setdefault(engine, []).append(seconds)
-                if not same_rows(rows, json.loads(file.with_suffix(".json").read_text())):
-                    wrong.append(f"{engine} {file.stem}")
+        python = os.environ["SPARK_PYTHON"] if engine == "spark" else sys.executable
+        command = [python, __file__, sys.argv[1], str(folder), engine, "--measure"]
+        done = subprocess.run(command, text=True, stdout=subprocess.PIPE)
+        if done.returncode == 0:
+            results.append(json.loads(done.stdout.splitlines()[-1]))
+        else:  # one failure should not cost the other measurements
+            failed.append(engine)
 
-    print(f"| {folder.name}, ms |", " | ".join(engines), "|\n" + "|---" * (len(engines) + 1) + "|")
-    for i, file in enumerate(queries):
-        print(f"| {file.stem} |", " | ".join(f"{times[e][i] * 1e3:.0f}" for e in engines), "|")
-    print("| total |", " | ".join(f"{sum(times[e]) * 1e3:.0f}" for e in engines), "|\n")
-    print(", ".join(f"{name} {version(name)}" for name in ("duckdb", "pysail", "pyspark")))
-    if wrong:
-        sys.exit("wrong answers: " + ", ".join(wrong))
+    print(f"| {folder.name}, ms |", " | ".join(r["name"] for r in results), "|")
+    print("|---" * (len(results) + 1) + "|")
+    for query in results[0]["times"] if results else []:
+        print(f"| {query} |", " | ".join(f"{r['times'][query] * 1e3:.0f}" for r in results), "|")
+    if failed:
+        sys.exit("failed: " + ", ".join(failed))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[2]).resolve(), sys.argv[3].split(",") if len(sys.argv) > 3 else [*ENGINES])
+    data = Path(sys.argv[2]).resolve()
+    if sys.argv[-1] == "--measure":
+        print(json.dumps(measure(data, sys.argv[3])))
+    else:
+        main(data, sys.argv[3].split(",") if len(sys.argv) > 3 else [*ENGINES])
