@@ -1,4 +1,4 @@
-// Package iskra is the root of the module. Applications import its package rdd.
+// Package iskra is the root of the module. Applications import its packages rdd and sql.
 //
 // It holds a copy of the module's own source, so that an installed iskra
 // command can build applications without a checkout or a download.
@@ -9,6 +9,6 @@ import "embed"
 // Source is the source of the packages that applications import, and of
 // everything in this module that those import in turn.
 //
-//go:embed LICENSE go.mod go.sum closure/*.go rdd/*.go rdd/internal/*/*.go
-//go:embed internal/*/*.go internal/*/*/*.go internal/*/*/*/*.go internal/*/*/*/*.go
+//go:embed LICENSE go.mod go.sum closure/*.go rdd/*.go rdd/internal/*/*.go sql/*.go
+//go:embed internal/*/*.go internal/*/*/*.go internal/*/*/*/*.go internal/sql/types/*.txt internal/sql/source/parquet/*.s
 var Source embed.FS

@@ -39,7 +39,7 @@ func (c compiler) compile(n *node, repeatable bool) (*compiled, error) {
 	}
 
 	l := n.layout()
-	out := &compiled{node: &job.Node{Name: n.String(), Partitions: l.partitions, Hosts: l.hosts, Barrier: l.barrier}}
+	out := &compiled{node: &job.Node{Name: n.String(), Partitions: l.partitions, Shuffles: l.imported, Hosts: l.hosts, Barrier: l.barrier}}
 	// What is cached only in memory may well be computed twice.
 	repeatable = repeatable || n.ordinal || cache != nil && storageLevels[cache.level].placement == block.InMemory
 	p := &packer{node: n, repeatable: repeatable}

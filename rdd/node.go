@@ -52,6 +52,7 @@ type layout struct {
 	partitioner *Partitioner // if rows are known to be placed by key
 	narrow      []narrow
 	exchange    *exchange
+	imported    []*job.Shuffle // that a query has written
 	hosts       [][]string
 	barrier     bool // its own function needs a barrier stage
 	inBarrier   bool // it or an ancestor in its stage does

@@ -22,7 +22,7 @@ const module = "github.com/iskra-engine/iskra"
 // stands for the packages beneath it too.
 var layers = [][]string{
 	{"closure", "internal/codec", "internal/conf", "internal/event", "internal/index", "internal/mem", "internal/radix", "internal/rpc", "internal/ship", "internal/vfs"},
-	{"internal/block", "internal/cluster", "internal/console", "internal/driver", "internal/executor", "internal/job", "internal/sched", "internal/shuffle"},
+	{"internal/block", "internal/bridge", "internal/cluster", "internal/console", "internal/driver", "internal/executor", "internal/job", "internal/sched", "internal/shuffle"},
 	{"internal/sql/types"},
 	{"internal/sql/vec"},
 	{"internal/sql/kernel", "internal/sql/hashtable"},

@@ -73,7 +73,8 @@ func (s *Read) Run(r Run, emit Emit) error {
 }
 
 // Write is the work of a map stage. Each task reports the size of each of its
-// buckets as an update, which the driver counts once: see [AddSizes].
+// buckets as an update, which the driver counts once: see [AddSizes]. Its
+// accumulator is the shuffle's id negated, so that it is none of the user's.
 type Write struct {
 	Input   Operator
 	Routing Routing
@@ -129,7 +130,7 @@ func (w *Write) Run(t job.Task) ([]byte, error) {
 	for _, size := range s.sizes {
 		data = binary.AppendUvarint(binary.AppendUvarint(data, uint64(size.Rows)), uint64(size.Bytes))
 	}
-	t.Accumulate([]job.Update{{Accumulator: int64(t.Set().Output), Data: data}})
+	t.Accumulate([]job.Update{{Accumulator: -int64(t.Set().Output), Data: data}})
 	return nil, nil
 }
 

@@ -13,6 +13,9 @@ import (
 )
 
 func (p *planner) scan(n *plan.Scan) (stream, error) {
+	if table, ok := n.Table.(Computed); ok {
+		return p.computed(n, table)
+	}
 	scan, err := n.Table.Plan(p.ctx, source.Request{Columns: n.Read, Fields: n.Fields, Emit: n.Emit, Filters: n.Filters, Cores: p.cores})
 	if err != nil {
 		return stream{}, err

@@ -17,6 +17,7 @@ import (
 
 	"github.com/iskra-engine/iskra/internal/driver"
 	"github.com/iskra-engine/iskra/internal/job"
+	"github.com/iskra-engine/iskra/internal/ship"
 	"github.com/iskra-engine/iskra/internal/sql/exec"
 	"github.com/iskra-engine/iskra/internal/sql/expr"
 	"github.com/iskra-engine/iskra/internal/sql/opt"
@@ -32,6 +33,10 @@ type Config struct {
 	Estimator *opt.Estimator // the optimiser's, so that no table is sampled twice
 	Name      string         // of its jobs
 	Pool      string
+	Group     string
+
+	// Accumulate, if not nil, is given all updates, since a [Computed] table may have some.
+	Accumulate func([]job.Update) error
 
 	// BroadcastBytes, if not zero, is the largest build side that is shared.
 	BroadcastBytes int64
@@ -61,18 +66,8 @@ func Run(ctx context.Context, c Config, root plan.Node) (*Result, error) {
 
 // runWith runs a plan with operators on top of its last stage, and returns their rows.
 func runWith(ctx context.Context, c Config, root plan.Node, top func(*planner, exec.Operator) exec.Operator) (*Result, error) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	p := &planner{
-		Config: c, ctx: ctx, cancel: cancel, cores: c.Driver.Parallelism(),
-		definitions: map[*plan.Definition]func() (*stored, error){},
-		recursions:  map[int]*recursion{}, sizes: map[job.ShuffleID][]exec.Size{},
-	}
-	defer func() {
-		cancel(nil)
-		for id := range p.sizes {
-			c.Driver.ReleaseShuffle(id)
-		}
-	}()
+	p := newPlanner(ctx, c)
+	defer p.finish()
 	s, err := p.planExactly(root, root.Columns())
 	if err != nil {
 		return nil, err
@@ -93,6 +88,23 @@ type planner struct {
 	recursions  map[int]*recursion
 	sizes       map[job.ShuffleID][]exec.Size
 	stages      []Stage
+	globals     ship.GlobalSet // of computed tables, which any later job may have to compute again
+}
+
+func newPlanner(ctx context.Context, c Config) *planner {
+	ctx, cancel := context.WithCancelCause(ctx)
+	return &planner{
+		Config: c, ctx: ctx, cancel: cancel, cores: c.Driver.Parallelism(),
+		definitions: map[*plan.Definition]func() (*stored, error){},
+		recursions:  map[int]*recursion{}, sizes: map[job.ShuffleID][]exec.Size{},
+	}
+}
+
+func (p *planner) finish() {
+	p.cancel(nil)
+	for id := range p.sizes {
+		p.Driver.ReleaseShuffle(id)
+	}
 }
 
 func (p *planner) newColumn(name string, t *types.Type) expr.Column {

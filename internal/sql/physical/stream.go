@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/iskra-engine/iskra/internal/job"
+	"github.com/iskra-engine/iskra/internal/ship"
 	"github.com/iskra-engine/iskra/internal/sql/exec"
 	"github.com/iskra-engine/iskra/internal/sql/expr"
 	"github.com/iskra-engine/iskra/internal/sql/plan"
@@ -18,6 +19,7 @@ type stream struct {
 	op         exec.Operator
 	partitions int
 	inputs     []*job.Shuffle
+	narrow     []job.Narrow // only in a stream that is stored at once
 
 	// groupedBy, if not nil, says that rows with equal values of these columns are
 	// in the same partition.
@@ -78,7 +80,7 @@ func (p *planner) store(s stream, routing exec.Routing, buckets int, purpose str
 	out := &stored{columns: s.op.Columns(), sizes: make([]exec.Size, buckets)}
 	out.shuffle = &job.Shuffle{
 		ID: p.Driver.NewShuffle(), Name: purpose, Buckets: buckets,
-		Map:  &job.Node{Name: purpose, Partitions: s.partitions, Shuffles: s.inputs},
+		Map:  &job.Node{Name: purpose, Partitions: s.partitions, Narrow: s.narrow, Shuffles: s.inputs},
 		Work: &exec.Write{Input: s.op, Routing: routing, Fingerprint: !p.Driver.Local()},
 	}
 	p.mu.Lock()
@@ -197,18 +199,32 @@ func (p *planner) collect(s stream, purpose string) ([]*vec.Batch, error) {
 }
 
 func (p *planner) run(final *job.Node, work job.Work) ([][]byte, error) {
-	j := &job.Job{Name: p.Name, Final: final, Partitions: make([]int, final.Partitions), Work: work, Pool: p.Pool}
+	j := &job.Job{Name: p.Name, Final: final, Partitions: make([]int, final.Partitions), Work: work, Pool: p.Pool, Group: p.Group}
 	for i := range j.Partitions {
 		j.Partitions[i] = i
 	}
+	p.mu.Lock()
+	reached := p.globals
+	p.mu.Unlock()
+	if globals, err := ship.Snapshot(reached); err != nil {
+		return nil, err
+	} else if globals != nil {
+		j.Setup = globals
+	}
+	var mergeErr error
 	done, err := p.Driver.Run(p.ctx, j, func(updates []job.Update) {
+		if p.Accumulate != nil {
+			mergeErr = p.Accumulate(updates)
+		}
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		for _, u := range updates {
-			exec.AddSizes(p.sizes[job.ShuffleID(u.Accumulator)], u)
+			if sizes := p.sizes[job.ShuffleID(-u.Accumulator)]; sizes != nil {
+				exec.AddSizes(sizes, u)
+			}
 		}
 	})
-	return done.Partitions, err
+	return done.Partitions, cmp.Or(err, mergeErr)
 }
 
 func (p *planner) record(s Stage) {

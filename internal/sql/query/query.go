@@ -42,6 +42,9 @@ func (q *query) Resolve(ctx context.Context, name []string) (entry analyze.Entry
 	if len(name) == 1 && strings.EqualFold(name[0], q.defining) && q.views.Find(name[0]) != nil {
 		return entry, types.Errorf("RECURSIVE_VIEW", "The view `%s` would read itself.", name[0])
 	}
+	if len(name) == 2 && name[0] == unnamedSpace {
+		return q.resolveUnnamed(ctx, name[1])
+	}
 	var files *catalog.Files
 	if view := q.views.Find(name[0]); len(name) == 1 && view != nil {
 		entry, files = analyze.Entry{View: view.Query, ViewColumns: view.Columns}, view.Files
@@ -85,11 +88,7 @@ func (q *query) rows(r ast.Relation) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Batches: ran.Batches, Zone: q.env.Zone}
-	for _, c := range analyzed.Columns() {
-		result.Columns = append(result.Columns, types.Field{Name: c.Name, Type: c.Type, Nullable: c.Nullable})
-	}
-	return result, nil
+	return &Result{Columns: fieldsOf(analyzed), Batches: ran.Batches, Zone: q.env.Zone}, nil
 }
 
 func (q *query) explain(e *ast.Explain) (*Result, error) {

@@ -10,6 +10,8 @@ import (
 	"fmt"
 	"iter"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 	"unicode/utf8"
 
@@ -29,6 +31,9 @@ type Session struct {
 	driver     *driver.Driver
 	properties properties
 	views      catalog.Views
+
+	unnamed     sync.Map // see [Session.Unnamed]
+	lastUnnamed atomic.Int64
 }
 
 // NewSession starts a session with the properties of an application.
@@ -96,6 +101,10 @@ func (s *Session) Execute(ctx context.Context, text string) (result *Result, err
 	if err != nil {
 		return nil, err
 	}
+	return q.execute(statement)
+}
+
+func (q *query) execute(statement ast.Statement) (*Result, error) {
 	switch statement := statement.(type) {
 	case *ast.Query:
 		return q.rows(statement.Relation)
@@ -104,11 +113,11 @@ func (s *Session) Execute(ctx context.Context, text string) (result *Result, err
 	case *ast.CreateView:
 		return new(Result), types.At(q.createView(statement), statement.Origin)
 	case *ast.DropView:
-		return new(Result), s.dropView(statement)
+		return new(Result), q.dropView(statement)
 	case *ast.Set:
-		return s.properties.set(statement)
+		return q.properties.set(statement)
 	case *ast.Reset:
-		return new(Result), s.properties.reset(statement.Key)
+		return new(Result), q.properties.reset(statement.Key)
 	case *ast.InsertDirectory:
 		return new(Result), q.insertDirectory(statement)
 	}

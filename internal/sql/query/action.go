@@ -1,0 +1,101 @@
+package query
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"time"
+
+	"github.com/iskra-engine/iskra/internal/job"
+	"github.com/iskra-engine/iskra/internal/sql/physical"
+	"github.com/iskra-engine/iskra/internal/sql/plan"
+	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+)
+
+// An Action is a query that a program puts together from pieces of text, and then
+// runs. Each piece has its own range of origins, so an error finds its way back.
+type Action struct {
+	// Step names the call in the user's program that the next pieces are from.
+	Step string
+
+	query  *query
+	pieces []piece
+}
+
+// Jobs says how an action's jobs are run. See [physical.Config].
+type Jobs struct {
+	Name, Pool, Group string // an empty Pool is the session's
+	Accumulate        func([]job.Update) error
+}
+
+// Act calls do with a new action. Its errors are as those of [Session.Execute].
+func (s *Session) Act(ctx context.Context, j Jobs, do func(*Action) error) (err error) {
+	a := new(Action)
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("internal error: %w", job.Recovered(value))
+		}
+		if condition, ok := errors.AsType[*types.Error](err); ok {
+			err = a.locate(condition)
+		}
+	}()
+	if a.query, err = s.begin(ctx, ""); err != nil {
+		return err
+	}
+	c := &a.query.physical
+	c.Name, c.Pool, c.Group, c.Accumulate = j.Name, cmp.Or(j.Pool, c.Pool), j.Group, j.Accumulate
+	return do(a)
+}
+
+// Execute runs a statement.
+func (a *Action) Execute(s ast.Statement) (*Result, error) {
+	defer runtime.KeepAlive(s) // see [Session.Unnamed]
+	return a.query.execute(s)
+}
+
+// Schema returns the columns of a relation, without running it.
+func (a *Action) Schema(r ast.Relation) ([]types.Field, error) {
+	defer runtime.KeepAlive(r)
+	analyzed, err := a.query.analyze(r)
+	if err != nil {
+		return nil, err
+	}
+	return fieldsOf(analyzed), nil
+}
+
+// Save writes a relation. Of to.File it needs only the Name and Options.
+func (a *Action) Save(r ast.Relation, to physical.Destination) error {
+	defer runtime.KeepAlive(r)
+	return a.query.save(r, to)
+}
+
+// Keep runs a relation, and leaves its rows on the executors.
+func (a *Action) Keep(r ast.Relation) (physical.Lineage, []types.Field, error) {
+	defer runtime.KeepAlive(r)
+	analyzed, err := a.query.analyze(r)
+	if err != nil {
+		return physical.Lineage{}, nil, err
+	}
+	optimized, err := a.query.optimize(analyzed)
+	if err != nil {
+		return physical.Lineage{}, nil, err
+	}
+	kept, err := physical.Keep(a.query.ctx, a.query.physical, optimized)
+	return kept, fieldsOf(analyzed), err
+}
+
+// Zone returns the session's time zone.
+func (a *Action) Zone() *time.Location { return a.query.env.Zone }
+
+// CaseSensitive reports whether names that differ in case are different.
+func (a *Action) CaseSensitive() bool { return a.query.caseSensitive }
+
+func fieldsOf(n plan.Node) (fields []types.Field) {
+	for _, c := range n.Columns() {
+		fields = append(fields, types.Field{Name: c.Name, Type: c.Type, Nullable: c.Nullable})
+	}
+	return fields
+}

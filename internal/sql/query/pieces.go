@@ -1,0 +1,119 @@
+package query
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
+	"github.com/iskra-engine/iskra/internal/sql/types"
+)
+
+// A piece is some text of an [Action], whose origins begin at start.
+type piece struct {
+	step, text string
+	start      int
+}
+
+func (a *Action) add(text string) (start int) {
+	start = 1 // since the zero origin is nowhere
+	if n := len(a.pieces); n > 0 {
+		start = a.pieces[n-1].start + len(a.pieces[n-1].text) + 1
+	}
+	a.pieces = append(a.pieces, piece{a.Step, text, start})
+	return start
+}
+
+// Here returns a place for a node of the current step that has no text.
+func (a *Action) Here() ast.At {
+	start := a.add("")
+	return ast.At{Origin: types.Origin{Start: start, End: start}}
+}
+
+func (a *Action) locate(condition *types.Error) error {
+	within := *condition
+	within.Origin = types.Origin{}
+	for _, p := range slices.Backward(a.pieces) {
+		if at := condition.Origin; at.Start >= p.start {
+			within.Origin = types.Origin{Start: at.Start - p.start, End: at.End - p.start}
+			return fmt.Errorf("%s: %w", p.step, &Error{&within, p.text})
+		}
+	}
+	return &Error{Condition: &within}
+}
+
+// An Argument is the value of the parameter :Name or, with no name, of the next ?.
+type Argument struct {
+	Name  string
+	Type  *types.Type
+	Value any
+}
+
+// Parse parses a piece of an action with a function of package parse, and gives its
+// parameters their values. Every argument must be used.
+func (a *Action) Parse[T any](parse func(string) (T, error), text string, args ...Argument) (T, error) {
+	b := binder{start: a.add(text), args: args, used: make([]bool, len(args)), seen: map[any]bool{}}
+	parsed, err := parse(text)
+	if condition, ok := err.(*types.Error); ok {
+		condition.Origin = types.Origin{Start: condition.Origin.Start + b.start, End: condition.Origin.End + b.start}
+	}
+	if err != nil {
+		return parsed, err
+	}
+	b.walk(reflect.ValueOf(&parsed).Elem())
+	if unused := slices.Index(b.used, false); unused >= 0 && !b.unbound {
+		return parsed, fmt.Errorf("argument %d matches no parameter", unused+1)
+	}
+	return parsed, nil
+}
+
+// A binder moves the origins of a new tree, and replaces its parameters by literals.
+type binder struct {
+	start   int
+	args    []Argument
+	used    []bool
+	unbound bool         // a parameter is left, for the analyser to report
+	seen    map[any]bool // since the parser shares nodes
+}
+
+func (b *binder) walk(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Interface:
+		b.walk(v.Elem())
+		if p, ok := v.Interface().(*ast.Parameter); ok {
+			v.Set(reflect.ValueOf(b.bind(p)))
+		}
+	case reflect.Pointer:
+		if _, isType := v.Interface().(*types.Type); !isType && !b.seen[v.Interface()] {
+			b.seen[v.Interface()] = true
+			b.walk(v.Elem())
+		}
+	case reflect.Slice, reflect.Map:
+		for _, element := range v.Seq2() {
+			b.walk(element)
+		}
+	case reflect.Struct:
+		if at, ok := v.Interface().(types.Origin); ok && at != (types.Origin{}) {
+			v.Set(reflect.ValueOf(types.Origin{Start: at.Start + b.start, End: at.End + b.start}))
+		}
+		for i := range v.NumField() {
+			b.walk(v.Field(i))
+		}
+	}
+}
+
+func (b *binder) bind(p *ast.Parameter) ast.Expr {
+	before := p.Index
+	for i, arg := range b.args {
+		if arg.Name != p.Name {
+			continue
+		}
+		if p.Name != "" || before == 0 {
+			b.used[i] = true
+			return &ast.Literal{At: p.At, Type: arg.Type, Value: arg.Value}
+		}
+		before--
+	}
+	b.unbound = true
+	return p
+}
