@@ -1,0 +1,20 @@
+package cluster
+
+import (
+	"testing"
+
+	"github.com/iskra-engine/iskra/tests/harness"
+)
+
+func TestDataFramesInALoneFileSurviveTheirExecutor(t *testing.T) {
+	t.Parallel()
+	const want = "east 1498500 2020-01-01T09:00:00+09:00\nwest 1499500 2020-01-01T09:00:00+09:00\n3000 sales\n"
+	c := harness.StartCluster(t, 2)
+	app := c.WriteFile("app/main.go", readFile(t, "testdata/dataframes/main.go"))
+	if got := c.Submit(app, c.Path("totals")).Succeeds(); got != want {
+		t.Errorf("the output is\n%s\nwant\n%s", got, want)
+	}
+	if started := len(c.Executors()); started != 2 {
+		t.Errorf("%d executors were started, want the first and its replacement", started)
+	}
+}
