@@ -163,6 +163,19 @@ func (d DataFrame) Explain(ctx context.Context) (plan string, err error) {
 	return plan, err
 }
 
+// Cache runs the query now, and returns a DataFrame that reads its stored rows. They
+// stay on the executors, in memory or on disk, and are computed again if they are lost.
+// They are freed once the program can reach no DataFrame, view or RDD that reads them.
+func (d DataFrame) Cache(ctx context.Context) (DataFrame, error) {
+	step := caller("Cache")
+	var kept *physical.Kept
+	err := d.act(ctx, step, func(a *query.Action, r ast.Relation) (err error) {
+		kept, err = a.Keep(r)
+		return err
+	})
+	return d.session().table(step, err, query.Fixed{Table: kept}), err
+}
+
 // CreateTempView lets the session's SQL read the DataFrame by a name that is not taken.
 func (d DataFrame) CreateTempView(ctx context.Context, name string) error {
 	return d.createView(ctx, caller("CreateTempView"), name, false)

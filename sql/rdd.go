@@ -2,7 +2,6 @@ package sql
 
 import (
 	"context"
-	"errors"
 	"reflect"
 	"slices"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/iskra-engine/iskra/internal/job"
 	"github.com/iskra-engine/iskra/internal/sql/exec"
 	"github.com/iskra-engine/iskra/internal/sql/expr"
-	"github.com/iskra-engine/iskra/internal/sql/fn"
 	"github.com/iskra-engine/iskra/internal/sql/physical"
 	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
 	"github.com/iskra-engine/iskra/internal/sql/query"
@@ -25,17 +23,16 @@ import (
 // on the executors. Each use in a query computes the whole RDD, unless it is cached.
 func (s *Session) FromRDD[T any](rows rdd.RDD[T]) DataFrame {
 	fields, _, err := rowEncoderFor(reflect.TypeFor[T]())
-	return s.table(caller("FromRDD"), err, &rddTable[T]{s.app, rows, fields})
+	return s.table(caller("FromRDD"), err, query.Fixed{Table: &rddTable[T]{app: s.app, rows: rows, fields: fields}})
 }
 
 // An rddTable is a [physical.Computed].
 type rddTable[T any] struct {
+	physical.Unsplit
 	app    bridge.Application
 	rows   rdd.RDD[T]
 	fields []types.Field
 }
-
-func (t *rddTable[T]) Open(context.Context, fn.Env) (source.Table, error) { return t, nil }
 
 func (t *rddTable[T]) Name() string { return "rdd" }
 
@@ -44,10 +41,6 @@ func (t *rddTable[T]) Schema() []types.Field { return t.fields }
 // Statistics guesses. Joins are chosen by the size that the rows turn out to have.
 func (t *rddTable[T]) Statistics(context.Context) (source.Statistics, error) {
 	return source.Statistics{Rows: 1e6}, nil
-}
-
-func (t *rddTable[T]) Plan(context.Context, source.Request) (source.Scan, error) {
-	return nil, errors.New("internal error: an RDD has no splits")
 }
 
 func (t *rddTable[T]) Compute(ctx context.Context, fields []int, as []expr.Column) (physical.Lineage, error) {
@@ -96,8 +89,10 @@ func (d DataFrame) ToRDD[T any]() (rows rdd.RDD[T]) {
 			if err := checkFit[T](a, r); err != nil {
 				return err
 			}
-			kept, fields, err := a.Keep(r)
-			l = bridge.Lineage{Node: kept.Node, Rows: &decodeRows[T]{step, kept.Rows, fields, a.Zone()}, Globals: kept.Globals}
+			kept, err := a.Keep(r)
+			if err == nil {
+				l = bridge.Lineage{Node: kept.Node, Rows: &decodeRows[T]{step, kept.Rows, kept.Schema(), a.Zone()}, Globals: kept.Globals}
+			}
 			return err
 		})
 		return l, err

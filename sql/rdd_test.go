@@ -57,6 +57,25 @@ func TestAccumulatorsCountUnderAQuery(t *testing.T) {
 	equal(t, seen.Value(), 1000)
 }
 
+func TestACacheIsComputedOnce(t *testing.T) {
+	const n = 100_000
+	ctx, seen := t.Context(), sc.Counter[int64]()
+	cached := must(session.FromRDD(sc.Range(0, n, 1, 4).Map(func(i int64) pet {
+		seen.Add(1)
+		return pet{fmt.Sprint(i), int(i)}
+	})).Select("name", "owner", "owner AS again").Cache(ctx))
+	runtime.GC()
+	equal(t, must(cached.Count(ctx)), n)
+	equal(t, must(cached.Where("again % 40000 = 1").Select("name").Collect[string](ctx)), []string{"1", "40001", "80001"})
+	equal(t, must(cached.As("a").Join(cached.As("b"), sql.Inner, "a.owner = b.again + 5").Count(ctx)), n-5)
+	equal(t, seen.Value(), n)
+
+	empty := must(cached.Where("owner < 0").Cache(ctx))
+	equal(t, text(t, empty), "name,owner,again ")
+	_, err := cached.Select("1 / owner").Cache(ctx)
+	fails(t, err, "DIVIDE_BY_ZERO")
+}
+
 func TestConversionsReportTheirErrors(t *testing.T) {
 	_, err := session.SQL("SELECT 'a' n").ToRDD[int]().Count(t.Context())
 	fails(t, err, "^ToRDD at rdd_test.go:\\d+: column `n`: int cannot hold STRING")

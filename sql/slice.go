@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/iskra-engine/iskra/internal/sql/expr"
-	"github.com/iskra-engine/iskra/internal/sql/fn"
+	"github.com/iskra-engine/iskra/internal/sql/query"
 	"github.com/iskra-engine/iskra/internal/sql/source"
 	"github.com/iskra-engine/iskra/internal/sql/types"
 	"github.com/iskra-engine/iskra/internal/sql/vec"
@@ -18,7 +18,7 @@ import (
 // The columns that a query reads travel to every executor, so keep large data in files.
 func (s *Session) FromSlice[T any](rows []T) DataFrame {
 	table, err := newSliceTable(reflect.ValueOf(rows))
-	return s.table(caller("FromSlice"), err, table)
+	return s.table(caller("FromSlice"), err, query.Fixed{Table: table})
 }
 
 // A sliceTable is a [source.Table] in the driver's memory.
@@ -50,8 +50,6 @@ func newSliceTable(rows reflect.Value) (*sliceTable, error) {
 	}
 	return t, nil
 }
-
-func (t *sliceTable) Open(context.Context, fn.Env) (source.Table, error) { return t, nil }
 
 func (t *sliceTable) Name() string { return "slice" }
 

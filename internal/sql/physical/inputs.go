@@ -13,8 +13,11 @@ import (
 )
 
 func (p *planner) scan(n *plan.Scan) (stream, error) {
-	if table, ok := n.Table.(Computed); ok {
+	switch table := n.Table.(type) {
+	case Computed:
 		return p.computed(n, table)
+	case *Kept:
+		return p.kept(n, table), nil
 	}
 	scan, err := n.Table.Plan(p.ctx, source.Request{Columns: n.Read, Fields: n.Fields, Emit: n.Emit, Filters: n.Filters, Cores: p.cores})
 	if err != nil {

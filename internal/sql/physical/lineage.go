@@ -2,6 +2,7 @@ package physical
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"runtime"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/iskra-engine/iskra/internal/sql/expr"
 	"github.com/iskra-engine/iskra/internal/sql/plan"
 	"github.com/iskra-engine/iskra/internal/sql/source"
+	"github.com/iskra-engine/iskra/internal/sql/types"
 )
 
 // A Lineage is rows that pass between a query and jobs of another kind.
@@ -21,7 +23,7 @@ type Lineage struct {
 	Globals ship.GlobalSet // the user's variables that its tasks, or its ancestors', reach
 }
 
-// A Computed table has a lineage in place of splits, so it is never asked to Plan.
+// A Computed table has a lineage in place of splits.
 type Computed interface {
 	source.Table
 	// Compute returns some fields of the table, as the given columns.
@@ -38,28 +40,53 @@ func (p *planner) computed(n *plan.Scan, table Computed) (stream, error) {
 	if l.Node.Partitions == 0 {
 		return stream{op: &exec.Values{Output: n.Columns()}, partitions: 1}, nil
 	}
-	p.mu.Lock()
-	p.globals = p.globals.Union(l.Globals)
-	p.mu.Unlock()
+	p.reach(l.Globals)
 	s := stream{op: l.Rows, partitions: l.Node.Partitions, narrow: []job.Narrow{{Parent: l.Node}}}
-	if len(n.Filters) > 0 {
-		s.op = &exec.Filter{Input: s.op, Condition: expr.And(n.Filters...), Output: n.Columns()}
-	}
-	rows, err := p.keep(s.narrowed(n.Columns()), table.Name())
+	rows, err := p.keep(s.scanned(n), table.Name())
 	if err != nil {
 		return stream{}, err
 	}
 	return p.read(rows, rows.columns), nil
 }
 
-// Keep runs an optimised plan, and leaves its rows on the executors. They, and all
-// that it would take to compute them again, last while a shuffle of Node is reachable.
-func Keep(ctx context.Context, c Config, root plan.Node) (Lineage, error) {
+func (p *planner) reach(globals ship.GlobalSet) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.globals = p.globals.Union(globals)
+}
+
+// scanned applies the filters of a scan to a stream that has the columns it reads.
+func (s stream) scanned(n *plan.Scan) stream {
+	if len(n.Filters) > 0 {
+		s.op = &exec.Filter{Input: s.op, Condition: expr.And(n.Filters...), Output: n.Columns()}
+	}
+	return s.narrowed(n.Columns())
+}
+
+// Unsplit is embedded by the tables that this package reads by itself.
+type Unsplit struct{}
+
+// Plan implements [source.Table], and is never called.
+func (Unsplit) Plan(context.Context, source.Request) (source.Scan, error) {
+	return nil, errors.New("internal error: the table has no splits")
+}
+
+// Kept is a [source.Table] of rows that are stored on the executors. They, and all that
+// it would take to compute them again, last while it or its lineage is reachable.
+type Kept struct {
+	Unsplit
+	Lineage
+	fields []types.Field
+	rows   *stored
+}
+
+// Keep runs an optimised plan, whose columns are to be the given fields.
+func Keep(ctx context.Context, c Config, root plan.Node, fields []types.Field) (*Kept, error) {
 	p := newPlanner(ctx, c)
 	defer p.finish()
 	rows, err := p.keepPlan(root, "result")
 	if err != nil {
-		return Lineage{}, err
+		return nil, err
 	}
 	d := c.Driver
 	runtime.AddCleanup(rows.shuffle, func(ids []job.ShuffleID) {
@@ -69,5 +96,27 @@ func Keep(ctx context.Context, c Config, root plan.Node) (Lineage, error) {
 	}, slices.Collect(maps.Keys(p.sizes)))
 	clear(p.sizes)
 	s := p.read(rows, rows.columns)
-	return Lineage{&job.Node{Name: c.Name, Partitions: s.partitions, Shuffles: s.inputs}, s.op, p.globals}, nil
+	node := &job.Node{Name: c.Name, Partitions: s.partitions, Shuffles: s.inputs}
+	return &Kept{Lineage: Lineage{node, s.op, p.globals}, fields: fields, rows: rows}, nil
+}
+
+func (k *Kept) Name() string { return "cache" }
+
+func (k *Kept) Schema() []types.Field { return k.fields }
+
+func (k *Kept) Statistics(context.Context) (source.Statistics, error) {
+	return source.Statistics{Rows: float64(k.rows.total.Rows)}, nil
+}
+
+func (p *planner) kept(n *plan.Scan, k *Kept) stream {
+	p.reach(k.Globals)
+	columns := make([]expr.Column, len(k.fields))
+	for field, f := range k.fields {
+		if i := slices.Index(n.Fields, field); i >= 0 {
+			columns[field] = n.Read[i]
+		} else {
+			columns[field] = p.newColumn(f.Name, f.Type)
+		}
+	}
+	return p.read(k.rows, columns).scanned(n)
 }

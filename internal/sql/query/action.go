@@ -73,18 +73,17 @@ func (a *Action) Save(r ast.Relation, to physical.Destination) error {
 }
 
 // Keep runs a relation, and leaves its rows on the executors.
-func (a *Action) Keep(r ast.Relation) (physical.Lineage, []types.Field, error) {
+func (a *Action) Keep(r ast.Relation) (*physical.Kept, error) {
 	defer runtime.KeepAlive(r)
 	analyzed, err := a.query.analyze(r)
 	if err != nil {
-		return physical.Lineage{}, nil, err
+		return nil, err
 	}
 	optimized, err := a.query.optimize(analyzed)
 	if err != nil {
-		return physical.Lineage{}, nil, err
+		return nil, err
 	}
-	kept, err := physical.Keep(a.query.ctx, a.query.physical, optimized)
-	return kept, fieldsOf(analyzed), err
+	return physical.Keep(a.query.ctx, a.query.physical, optimized, fieldsOf(analyzed))
 }
 
 // Zone returns the session's time zone.

@@ -16,6 +16,12 @@ type Opener interface {
 	Open(ctx context.Context, env fn.Env) (source.Table, error)
 }
 
+// Fixed is the [Opener] of a table that never changes.
+type Fixed struct{ source.Table }
+
+// Open returns the table.
+func (f Fixed) Open(context.Context, fn.Env) (source.Table, error) { return f.Table, nil }
+
 // unnamedSpace is the first part of the names that [Session.Unnamed] makes up.
 const unnamedSpace = "\x00"
 

@@ -44,7 +44,11 @@ func run(sc *rdd.Context) error {
 		made.Add(1)
 		return sale{i % shops, i}
 	})
-	totals := session.FromRDD(sales).
+	cached, err := session.FromRDD(sales).Cache(ctx)
+	if err != nil {
+		return err
+	}
+	totals := cached.
 		JoinUsing(session.FromSlice([]shop{{0, "east"}, {1, "west"}}), sql.Inner, "shop").
 		GroupBy("name").Agg("sum(amount) AS amount", "TIMESTAMP '2020-01-01 09:00:00' AS opened").
 		ToRDD[total]()
