@@ -42,7 +42,7 @@ def iskra(folder: Path) -> Iterator[Runner]:
     def timed(query: str) -> tuple[float, Rows]:
         command = [sys.argv[1], "sql", "--timing", "-i", str(folder / "views.sql")]
         script = f"{query};\n" * RUNS
-        done = subprocess.run(command, input=script, text=True, capture_output=True)
+        done = subprocess.run(command, input=script, text=True, capture_output=True, check=False)
         if done.returncode != 0:
             sys.exit(done.stderr)
         times = [float(t) for t in re.findall(r"\(([\d.]+) s\)", done.stderr)]
@@ -137,7 +137,7 @@ def main(folder: Path, engines: list[str]) -> None:
         print("running", engine, file=sys.stderr)
         python = os.environ["SPARK_PYTHON"] if engine == "spark" else sys.executable
         command = [python, __file__, sys.argv[1], str(folder), engine, "--measure"]
-        done = subprocess.run(command, text=True, stdout=subprocess.PIPE)
+        done = subprocess.run(command, text=True, stdout=subprocess.PIPE, check=False)
         if done.returncode == 0:
             results.append(json.loads(done.stdout.splitlines()[-1]))
         else:  # one failure should not cost the other measurements

@@ -3,7 +3,11 @@
 Run it with a Python that has pyspark. Each expression is analysed over columns a
 and b of every pair of types, and evaluated for their sample values.
 """
-import gzip, itertools, json, os
+import gzip
+import itertools
+import json
+import os
+
 from pyspark.sql import SparkSession
 
 ZONE = "America/Los_Angeles"
