@@ -7,6 +7,7 @@ import gzip
 import itertools
 import json
 import os
+from typing import Any
 
 from pyspark.sql import SparkSession
 
@@ -14,7 +15,7 @@ ZONE = "America/Los_Angeles"
 PAIRED = 4  # how many samples of each type binary operators see
 
 # Samples are cast from strings. The elements of an array are separated by ";".
-SAMPLES = {
+SAMPLES: dict[str, list[Any]] = {
     "void": [None],
     "boolean": ["true", "false"],
     "tinyint": ["7", "-128", "0", "127"],
@@ -96,7 +97,8 @@ public class Recorder {
 }""".replace("ZONE", ZONE)
 
 spark = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false").config("spark.sql.session.timeZone", ZONE).getOrCreate()
-compiler = spark._jvm.org.codehaus.janino.SimpleCompiler()
+jvm: Any = spark._jvm
+compiler = jvm.org.codehaus.janino.SimpleCompiler()
 compiler.cook(HELPER)
 recorder = compiler.getClassLoader().loadClass("Recorder").newInstance()
 
