@@ -26,11 +26,7 @@ func (application) Labels(ctx context.Context) (name, pool, group string) {
 }
 
 func (a application) Accumulate(updates []job.Update) (err error) {
-	defer func() {
-		if value := recover(); value != nil { // in the user's merge
-			err = job.Recovered(value)
-		}
-	}()
+	defer catch(&err) // of the user's merge
 	a.sc.accumulate(updates)
 	return nil
 }
