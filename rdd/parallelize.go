@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/bits"
 	"runtime"
 
 	"github.com/iskra-engine/iskra/internal/block"
 	"github.com/iskra-engine/iskra/internal/codec"
+	"github.com/iskra-engine/iskra/internal/extent"
 	"github.com/iskra-engine/iskra/internal/job"
 )
 
@@ -41,13 +41,6 @@ func checkPartitions(n int) error {
 	return nil
 }
 
-// cut returns where part i of n rows starts, when they are in parts equal parts.
-func cut(n uint64, i, parts int) uint64 {
-	high, low := bits.Mul64(n, uint64(i))
-	start, _ := bits.Div64(high, low, uint64(parts))
-	return start
-}
-
 // inlineBytes is the most data that travels with a stage. More is kept by the
 // driver, and each task fetches its own part.
 const inlineBytes = 1 << 20
@@ -61,7 +54,7 @@ func (sc *Context) Parallelize[T any](rows []T, partitions int) RDD[T] {
 		large := codec.SizerFor[T]().Size(rows) > inlineBytes
 		err = s.fill(sc, partitions, large, func(i int, page func([]byte) error) error {
 			n := uint64(len(rows))
-			return encodePages(rows[cut(n, i, partitions):cut(n, i+1, partitions)], page)
+			return encodePages(rows[extent.Cut(n, i, partitions):extent.Cut(n, i+1, partitions)], page)
 		})
 	}
 	return rddOf[T](sc.leaf("Parallelize", partitions, s).fail(err))
@@ -133,14 +126,9 @@ func (s *parallelized[T]) stream(t *Task, partition int, emit sink[T]) error {
 // apart. Zero partitions means [Context.DefaultParallelism].
 func (sc *Context) Range(start, end, step int64, partitions int) RDD[int64] {
 	partitions, err := sc.orDefault(partitions)
-	s := &numbers{start: start, step: step, partitions: partitions}
-	switch { // unsigned, since the distance may not fit in an int64
-	case step == 0:
+	s := &numbers{start: start, step: step, count: extent.Count(start, end, step), partitions: partitions}
+	if step == 0 {
 		err = errors.New("the step is zero")
-	case step > 0 && end > start:
-		s.count = (uint64(end-start)-1)/uint64(step) + 1
-	case step < 0 && end < start:
-		s.count = (uint64(start-end)-1)/uint64(-step) + 1
 	}
 	return rddOf[int64](sc.leaf("Range", partitions, s).fail(err))
 }
@@ -153,7 +141,7 @@ type numbers struct {
 
 func (s *numbers) stream(t *Task, partition int, emit sink[int64]) error {
 	out := newOutlet(t, emit)
-	from, to := cut(s.count, partition, s.partitions), cut(s.count, partition+1, s.partitions)
+	from, to := extent.Cut(s.count, partition, s.partitions), extent.Cut(s.count, partition+1, s.partitions)
 	for from < to {
 		batch := out.room(int(min(to-from, maxBatchRows)))
 		next, step := s.start+int64(from)*s.step, s.step

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"sort"
+
+	"github.com/iskra-engine/iskra/internal/extent"
 )
 
 // Union returns the rows of r and then those of each other, duplicates included.
@@ -108,7 +110,7 @@ func coalesce[T any](parent *node, n int) *node {
 type shrinking struct{ from, to int }
 
 func (s shrinking) reads(partition int) []int {
-	return span(int(cut(uint64(s.from), partition, s.to)), int(cut(uint64(s.from), partition+1, s.to)))
+	return span(int(extent.Cut(uint64(s.from), partition, s.to)), int(extent.Cut(uint64(s.from), partition+1, s.to)))
 }
 
 type coalesced[T any] struct {

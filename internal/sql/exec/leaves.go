@@ -1,8 +1,7 @@
 package exec
 
 import (
-	"math/bits"
-
+	"github.com/iskra-engine/iskra/internal/extent"
 	"github.com/iskra-engine/iskra/internal/sql/expr"
 	"github.com/iskra-engine/iskra/internal/sql/source"
 	"github.com/iskra-engine/iskra/internal/sql/types"
@@ -70,11 +69,7 @@ type Range struct {
 func (g *Range) Columns() []expr.Column { return []expr.Column{g.Output} }
 
 func (g *Range) Run(r Run, emit Emit) error {
-	first := func(partition int) uint64 {
-		high, low := bits.Mul64(g.Count, uint64(partition))
-		start, _ := bits.Div64(high, low, uint64(g.Partitions))
-		return start
-	}
+	first := func(partition int) uint64 { return extent.Cut(g.Count, partition, g.Partitions) }
 	v, emit := vec.New(types.Long), r.watched(emit)
 	b := &vec.Batch{Columns: []*vec.Vector{v}}
 	for from, to := first(r.Partition), first(r.Partition+1); from < to; from += uint64(b.Len) {

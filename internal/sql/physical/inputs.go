@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"sync"
 
+	"github.com/iskra-engine/iskra/internal/extent"
 	"github.com/iskra-engine/iskra/internal/sql/exec"
 	"github.com/iskra-engine/iskra/internal/sql/expr"
 	"github.com/iskra-engine/iskra/internal/sql/fn"
@@ -31,12 +32,7 @@ func (p *planner) scan(n *plan.Scan) (stream, error) {
 
 func (p *planner) numbers(n *plan.Range) stream {
 	op := &exec.Range{Output: n.Output, Start: n.Start, Step: n.Step, Partitions: cmp.Or(n.Partitions, p.cores)}
-	switch { // unsigned, since the distance may not fit in an int64
-	case n.Step > 0 && n.End > n.Start:
-		op.Count = (uint64(n.End-n.Start)-1)/uint64(n.Step) + 1
-	case n.Step < 0 && n.End < n.Start:
-		op.Count = (uint64(n.Start-n.End)-1)/uint64(-n.Step) + 1
-	}
+	op.Count = extent.Count(n.Start, n.End, n.Step)
 	return stream{op: op, partitions: op.Partitions}
 }
 
