@@ -21,7 +21,7 @@ const module = "github.com/iskra-engine/iskra"
 // A package imports only from its own layer and those before it. Each name
 // stands for the packages beneath it too.
 var layers = [][]string{
-	{"closure", "internal/certificate", "internal/codec", "internal/conf", "internal/dial", "internal/event", "internal/extent", "internal/fetch", "internal/hadooprpc", "internal/index", "internal/kerberos", "internal/logfile", "internal/logging", "internal/mem", "internal/radix", "internal/rpc", "internal/scratch", "internal/ship", "internal/subprocess", "internal/thrift", "internal/ui/pages", "internal/vfs", "ml/linalg", "storage"},
+	{"closure", "internal/certificate", "internal/codec", "internal/conf", "internal/dial", "internal/embedded", "internal/event", "internal/extent", "internal/fetch", "internal/hadooprpc", "internal/index", "internal/kerberos", "internal/logfile", "internal/logging", "internal/mem", "internal/radix", "internal/rpc", "internal/scratch", "internal/ship", "internal/subprocess", "internal/thrift", "internal/ui/pages", "internal/vfs", "ml/linalg", "storage"},
 	{"internal/block", "internal/bridge", "internal/cluster", "internal/console", "internal/driver", "internal/executor", "internal/job", "internal/pyworker", "internal/sched", "internal/shuffle", "internal/ui", "python"},
 	{"internal/sql/types"},
 	{"internal/sql/geo", "internal/sql/show", "internal/sql/variant", "internal/sql/vec"},

@@ -1,0 +1,65 @@
+// Package embedded puts files that are built into the binary where other programs can read them.
+package embedded
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// Extractor returns a function that gives a folder with the files. That is in the user's
+// cache and named for its contents, so what an interpreter compiles there stays good.
+func Extractor(name string, files fs.FS) func() (dir string, err error) {
+	version := sync.OnceValue(func() string { return digest(files) })
+	return func() (string, error) {
+		cache, err := os.UserCacheDir()
+		if err != nil {
+			return "", err
+		}
+		dir := filepath.Join(cache, "iskra", name, version())
+		return dir, publish(files, dir)
+	}
+}
+
+func digest(files fs.FS) string {
+	hash := sha256.New()
+	// Embedded files cannot fail to be read.
+	fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, _ error) error {
+		if !entry.IsDir() {
+			text, _ := fs.ReadFile(files, name)
+			fmt.Fprintf(hash, "%s %d\n%s", name, len(text), text)
+		}
+		return nil
+	})
+	return fmt.Sprintf("%x", hash.Sum(nil)[:8])
+}
+
+// publish makes dir with one rename, since other processes may be doing the same.
+func publish(files fs.FS, dir string) error {
+	if exists(dir) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
+		return err
+	}
+	draft, err := os.MkdirTemp(filepath.Dir(dir), "draft-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(draft)
+	if err := os.CopyFS(draft, files); err != nil {
+		return err
+	}
+	if err := os.Rename(draft, dir); err != nil && !exists(dir) {
+		return err
+	}
+	return nil
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
