@@ -149,7 +149,7 @@ func TestMistakesAreRefusedByName(t *testing.T) {
 		"submit --conf spark.a app":           "want KEY=VALUE",
 		"submit pi.py":                        "pi.py: no such file",
 		"submit app.jar":                      "Java and Scala programs are not supported yet",
-		"submit fit.R":                        "R programs are not supported yet",
+		"submit --py-files notes fit.R":       "is only for Python",
 		"submit --py-files notes app":         "--py-files (spark.submit.pyFiles) is only for Python",
 		"pyspark app.py":                      "use iskra submit",
 		"submit --deploy-mode cluster app":    "--deploy-mode cluster",

@@ -54,9 +54,12 @@ func submit(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	python := hasExtension(s.app, ".py")
-	for _, key := range []string{pyFilesKey, archivesKey, remoteKey} {
-		if value, _ := properties.Get(key); value != "" && !python {
-			return fmt.Errorf("%s (%s) is only for Python programs", flagOf(key), key)
+	if value, _ := properties.Get(pyFilesKey); value != "" && !python {
+		return fmt.Errorf("%s (%s) is only for Python programs", flagOf(pyFilesKey), pyFilesKey)
+	}
+	for _, key := range []string{archivesKey, remoteKey} {
+		if value, _ := properties.Get(key); value != "" && !python && !hasExtension(s.app, ".r") {
+			return fmt.Errorf("%s (%s) is only for Python and R programs", flagOf(key), key)
 		}
 	}
 	if inClusterMode(properties) {
@@ -65,8 +68,8 @@ func submit(cmd *cobra.Command, args []string) error {
 	if s.fromFlags[superviseKey] != "" {
 		fmt.Fprintln(cmd.ErrOrStderr(), "iskra submit: ignoring --supervise, which is for --deploy-mode cluster")
 	}
-	if python {
-		return s.runPython(properties, cmd.ErrOrStderr())
+	if run := s.language(); run != nil {
+		return run(s, properties, cmd.ErrOrStderr())
 	}
 	binary, err := binaryOf(s.app, appbuild.Options{Stderr: cmd.ErrOrStderr()})
 	if err != nil {
@@ -78,7 +81,18 @@ func submit(cmd *cobra.Command, args []string) error {
 	return become(properties, binary, s.args)
 }
 
-var unsupportedLanguages = map[string]string{".jar": "Java and Scala", ".r": "R"}
+// language returns what runs the application here, or nil if it is in Go.
+func (s *submission) language() func(*submission, *conf.Conf, io.Writer) error {
+	switch {
+	case hasExtension(s.app, ".py"):
+		return (*submission).runPython
+	case hasExtension(s.app, ".r"):
+		return (*submission).runR
+	}
+	return nil
+}
+
+var unsupportedLanguages = map[string]string{".jar": "Java and Scala"}
 
 func checkLanguage(app string) error {
 	for extension, language := range unsupportedLanguages {

@@ -50,7 +50,7 @@ var submitFlags = []submitFlag{
 	{name: "--files", value: "A,B", property: "spark.files", help: "files to put in each executor's working folder"},
 	{name: "--py-files", value: "A,B", property: pyFilesKey, help: "Python: .py, .zip, .egg and .whl files to import, here and in tasks"},
 	{name: "--archives", value: "A,B#NAME", property: archivesKey, help: "Python: archives to unpack for tasks"},
-	{name: "--remote", value: "URL", property: remoteKey, help: "Python: a Spark Connect server, sc://HOST:PORT, in place of a master"},
+	{name: "--remote", value: "URL", property: remoteKey, help: "Python, R: a Spark Connect server, sc://HOST:PORT, in place of a master"},
 	{name: "--driver-memory", value: "SIZE", property: "spark.driver.memory", help: "memory for the driver, such as 2g"},
 	{name: "--executor-memory", value: "SIZE", property: "spark.executor.memory", help: "memory for each executor (else its share of its worker's)"},
 	{name: "--executor-cores", value: "N", property: "spark.executor.cores", help: "cores for each executor (else all that its worker has free)"},
@@ -144,7 +144,7 @@ func (s *submission) setConf(setting string) error {
 }
 
 const submitUsage = `Run an application, with spark-submit's flags.
-APP is a .py file, a Go package folder, an import path, a lone .go file or an executable.
+APP is a .py or .R file, a Go package folder, an import path, a lone .go file or an executable.
 It and the files that flags name may be s3a:// or hdfs:// URLs.
 
 Usage:

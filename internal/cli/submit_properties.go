@@ -18,6 +18,7 @@ const (
 	remoteKey     = "spark.remote"
 
 	driverPythonKey = "spark.pyspark.driver.python"
+	workerPythonKey = "spark.pyspark.python"
 )
 
 // fileKeys are the properties that list files.
