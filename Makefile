@@ -4,7 +4,7 @@ export SPARK_LOCAL_IP := 127.0.0.1
 export AWS_EC2_METADATA_DISABLED := true
 
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
-SUITE_TAGS  := clients,faults,golden,graph,hive,memory,ml,nodes,oracle,pyspark,screenshots,spark,storage,streaming,tpc,ui,zookeeper
+SUITE_TAGS  := clients,faults,golden,graph,hive,managers,memory,ml,nodes,oracle,pyspark,screenshots,spark,storage,streaming,tpc,ui,zookeeper
 
 # Real Spark, which gives expected answers and is benchmarked against.
 SPARK := .cache/spark
@@ -53,7 +53,7 @@ PYTHON_SOURCE = $(filter-out tests/pyspark/test_% tests/clients/test_% tests/ml/
 debian = { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=600 $(1); }
 
 .PHONY: build dist lint generate clean screenshots browser database-servers bench bench-fetch bench-functions bench-jdbc bench-ml bench-python bench-rdd bench-s3 bench-streaming bench-tpch
-.PHONY: test test-long test-race test-faults test-graph test-clients test-cluster test-databases test-zookeeper test-hbase test-hive test-ui test-memory test-ml test-pyspark test-pyspark-versions test-spark test-sql test-storage test-streaming test-tpc
+.PHONY: test test-long test-race test-faults test-graph test-clients test-cluster test-databases test-zookeeper test-hbase test-hive test-ui test-managers test-memory test-ml test-pyspark test-pyspark-versions test-spark test-sql test-storage test-streaming test-tpc
 
 build:
 	go build -o bin/iskra ./cmd/iskra
@@ -119,6 +119,10 @@ test-streaming: $(SPARK)/installed $(BROKERS)
 	go test -count=1 -timeout=20m -tags=streaming -run='StayFlat|Kafka' ./internal/sql/streaming
 	rm -rf .cache/stateful && $(SPARK)/bin/python tests/stateful/record.py .cache/stateful $(or $(SEED),2)
 	go test -count=1 ./tests/stateful -recorded $(abspath .cache/stateful)
+
+# Runs applications on Kubernetes, YARN and Mesos. MANAGERS chooses some, such as MANAGERS=Mesos.
+test-managers: $(SPARK)/installed
+	SPARK_PYTHON=$(abspath $(SPARK))/bin/python go test -count=1 -timeout=40m -tags=managers $(if $(MANAGERS),-run='$(MANAGERS)') ./tests/managers
 
 # Compares pyspark.ml with Spark's, and runs its examples. Needs Python and Java 17.
 test-ml: $(SPARK)/installed

@@ -9,7 +9,7 @@ import "embed"
 // Source is the source of the packages that applications import, and of
 // everything in this module that those import in turn.
 //
-//go:embed LICENSE go.mod go.sum closure/*.go connector/*.go rdd/*.go rdd/internal/*/*.go sql/*.go storage/*.go stream/*.go ui/*.go
+//go:embed LICENSE go.mod go.sum closure/*.go connector/*.go managers/*.go rdd/*.go rdd/internal/*/*.go sql/*.go storage/*.go stream/*.go ui/*.go
 //go:embed ml/*.go ml/*/*.go ml/feature/stopwords internal/ml/*/*.s
 //go:embed graph/*.go graph/*/*.go
 //go:embed connector/hbase/*.go connector/hypertable/*.go connector/internal/*/*.go connector/jdbc/*.go connector/jdbc/internal/*/*.go

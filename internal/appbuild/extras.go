@@ -9,13 +9,14 @@ import (
 )
 
 const (
-	uiPackage      = iskraModule + "/ui"
-	storagePackage = iskraModule + "/storage"
-	extrasFile     = "iskra_extras.go"
+	uiPackage       = iskraModule + "/ui"
+	storagePackage  = iskraModule + "/storage"
+	managersPackage = iskraModule + "/managers"
+	extrasFile      = "iskra_extras.go"
 )
 
-// addExtras adds to files, which are the overlay, imports that give an application its web UI
-// and remote storage. It returns the arguments for `go build`, and the packages that those bring.
+// addExtras adds to files, which are the overlay, imports that give an application its web UI,
+// remote storage and cluster managers. It returns the arguments for `go build`, and the packages that those bring.
 func addExtras(ctx context.Context, tool *goTool, t *target, c cache, scratch string, listed []*listedPackage, files map[string][]byte) (patterns []string, brought []*listedPackage) {
 	driver := slices.IndexFunc(listed, func(p *listedPackage) bool { return p.ImportPath == iskraModule+"/internal/driver" })
 	if driver < 0 {
@@ -26,8 +27,8 @@ func addExtras(ctx context.Context, tool *goTool, t *target, c cache, scratch st
 	if patterns = t.patterns; main.ImportPath == "command-line-arguments" {
 		patterns = append(slices.Clip(patterns), file)
 	}
-	for _, extra := range [][2]string{{uiPackage, "the web UI"}, {storagePackage, "S3 and HDFS"}} {
-		// The embedded source has both and never changes. The application's own copy may do neither.
+	for _, extra := range [][2]string{{uiPackage, "the web UI"}, {storagePackage, "S3 and HDFS"}, {managersPackage, "Kubernetes, YARN and Mesos"}} {
+		// The embedded source has them all and never changes. The application's own copy may differ.
 		if !strings.HasPrefix(listed[driver].Dir, c.path(sources, "")) {
 			more, err := listImport(ctx, tool, scratch, file, extra[0], patterns[len(patterns)-1])
 			if err != nil {

@@ -79,6 +79,18 @@ func (a *Authority) Issue(host string, now time.Time) (*tls.Certificate, error) 
 	return &tls.Certificate{Certificate: [][]byte{signed}, PrivateKey: key}, nil
 }
 
+// Serving returns the TLS configuration of a host, by the authority of a secret. Issuing
+// a certificate costs about as much as the handshake, and this way none ever expires.
+func Serving(s rpc.Secret, host string) *tls.Config {
+	return &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+		authority, err := NewAuthority(s)
+		if err != nil {
+			return nil, err
+		}
+		return authority.Issue(host, time.Now())
+	}}
+}
+
 // Private lists the networks and domains that no site on the Internet can have.
 var Private = []string{
 	"10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "fc00::/7", "internal", "local", "home.arpa",

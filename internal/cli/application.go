@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	_ "github.com/iskra-engine/iskra/connector/hbase"
 	_ "github.com/iskra-engine/iskra/connector/hypertable"
@@ -16,7 +17,7 @@ import (
 	"github.com/iskra-engine/iskra/internal/mem"
 	_ "github.com/iskra-engine/iskra/internal/sql/source/flume"
 	_ "github.com/iskra-engine/iskra/internal/sql/source/kafka"
-	_ "github.com/iskra-engine/iskra/storage"
+	_ "github.com/iskra-engine/iskra/managers"
 	_ "github.com/iskra-engine/iskra/ui" // every application of this command has one
 )
 
@@ -24,7 +25,8 @@ import (
 // The command must call load first: in an executor's process it does not return.
 func applicationFlags(cmd *cobra.Command) (load func() (*conf.Conf, error)) {
 	s := newSubmission()
-	flags := cmd.Flags()
+	s.mayDeploy = true
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	confs := flags.StringArrayP("conf", "c", nil, "any Spark property, as KEY=VALUE")
 	flags.StringVar(&s.propertiesFile, "properties-file", "", "read it in place of conf/spark-defaults.conf")
 	for _, flag := range submitFlags {
@@ -39,8 +41,13 @@ func applicationFlags(cmd *cobra.Command) (load func() (*conf.Conf, error)) {
 		flags.Func(name, "", func(list string) error { return onlyDrivers(s, list) })
 		flags.Lookup(name).Hidden = true
 	}
+	flags.VisitAll(func(flag *pflag.Flag) { flags.SetAnnotation(flag.Name, forSubmitter, []string{}) })
+	cmd.Flags().AddFlagSet(flags)
 	return func() (*conf.Conf, error) {
 		executor.ServeIfLaunched()
+		if cmd.Context().Value(handedOver{}) != nil {
+			return deployedProperties()
+		}
 		for _, setting := range *confs {
 			if err := s.setConf(setting); err != nil {
 				return nil, err

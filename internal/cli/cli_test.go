@@ -154,8 +154,6 @@ func TestMistakesAreRefusedByName(t *testing.T) {
 		"pyspark app.py":                      "use iskra submit",
 		"submit --deploy-mode cluster app":    "--deploy-mode cluster",
 		"submit --deploy-mode clinet app":     `"clinet"`,
-		"submit --master yarn app":            "YARN is not supported yet",
-		"submit -c spark.master=k8s://x app":  "Kubernetes is not supported yet",
 		"submit --archives a.zip#a app":       "a.zip: no such file",
 		"submit --properties-file absent app": "absent: no such file",
 		"submit --files absent app":           "absent: no such file",

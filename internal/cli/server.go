@@ -32,7 +32,7 @@ type serverFlags struct {
 	thriftPort, postgresPort        string
 	port                            int
 	hive                            hiveFlags
-	withHive                        bool
+	withHive, deployed              bool
 }
 
 func serverCommand() *cobra.Command {
@@ -55,6 +55,10 @@ func serverCommand() *cobra.Command {
 			if err := f.hive.configure(properties); err != nil {
 				return err
 			}
+			if mustDeploy(cmd, properties) {
+				return f.deploy(cmd, properties)
+			}
+			f.deployed = cmd.Context().Value(handedOver{}) != nil
 			return f.run(cmd, properties)
 		},
 	}
@@ -69,6 +73,7 @@ func serverCommand() *cobra.Command {
 	flags.StringVar(&f.key, "tls-key", "", "a PEM file of that certificate's key")
 	flags.StringVar(&f.urlFile, "url-file", "", "write the URL, with its token, to this private file")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
+	flags.SetAnnotation("url-file", forSubmitter, []string{})
 	load = applicationFlags(cmd)
 	return cmd
 }
@@ -79,11 +84,13 @@ func (f *serverFlags) run(cmd *cobra.Command, properties *conf.Conf) (err error)
 		return err
 	}
 	r, hive := properties.Reader(), hiveSettings.Reader()
-	f.host = cmp.Or(f.host, r.String("spark.connect.grpc.binding.address", ""), hive.String("hive.server2.thrift.bind.host", ""), "127.0.0.1")
-	if !cmd.Flags().Changed("port") {
-		f.port = r.Int("spark.connect.grpc.binding.port", f.port)
+	nodeHost := ""
+	if f.deployed {
+		nodeHost = r.String("spark.driver.host", "")
+		os.Unsetenv(tokenVariable) // the node's own, which the submitter does not know
 	}
-	given := cmp.Or(os.Getenv(tokenVariable), r.String(tokenKey, ""))
+	f.host = cmp.Or(f.host, r.String("spark.connect.grpc.binding.address", ""), hive.String("hive.server2.thrift.bind.host", ""), nodeHost, "127.0.0.1")
+	given := f.readPortAndToken(cmd, r)
 	ports := f.sqlPorts(r, hive)
 	// Executors and Python workers have no use for it.
 	if err := cmp.Or(r.Err(), os.Unsetenv(tokenVariable)); err != nil {
@@ -103,14 +110,12 @@ func (f *serverFlags) run(cmd *cobra.Command, properties *conf.Conf) (err error)
 
 	config := connect.Config{Conf: properties, Token: cmp.Or(given, rand.Text()), Progress: new(connect.Progress)}
 	address := listeners[0].Addr().(*net.TCPAddr)
-	host, err := f.clientHost(address)
+	host, err := f.clientHost(address, nodeHost)
 	if err != nil {
 		return err
 	}
-	plainURL := "sc://" + net.JoinHostPort(host, strconv.Itoa(address.Port)) + "/"
-	// PySpark sends a token without TLS only to this name.
-	if host != "localhost" || f.certificate != "" {
-		plainURL += ";use_ssl=true"
+	plainURL, secure := f.url(host, address.Port)
+	if secure {
 		if config.TLS, err = f.tlsConfig(cmd.ErrOrStderr(), host); err != nil {
 			return err
 		}
@@ -144,14 +149,30 @@ func (f *serverFlags) run(cmd *cobra.Command, properties *conf.Conf) (err error)
 		p.announce(cmd.ErrOrStderr(), host, config.TLS != nil)
 	}
 
-	secretURL := plainURL + ";token=" + strings.ReplaceAll(url.QueryEscape(config.Token), "+", "%20")
-	if err := f.announce(cmd, plainURL, secretURL, given != "", address.Port); err != nil {
+	if err := f.announce(cmd, plainURL, config.Token, given != "", address.Port); err != nil {
 		return err
 	}
 	if f.urlFile != "" {
 		defer os.Remove(f.urlFile)
 	}
 	return serveAll(ctx, endpoints)
+}
+
+// readPortAndToken returns the token, if the user has chosen one.
+func (f *serverFlags) readPortAndToken(cmd *cobra.Command, r *conf.Reader) string {
+	if !cmd.Flags().Changed("port") {
+		f.port = r.Int("spark.connect.grpc.binding.port", f.port)
+	}
+	return cmp.Or(os.Getenv(tokenVariable), r.String(tokenKey, ""))
+}
+
+// url has no token. PySpark sends one without TLS only to the name localhost.
+func (f *serverFlags) url(host string, port int) (_ string, secure bool) {
+	url := "sc://" + net.JoinHostPort(host, strconv.Itoa(port)) + "/"
+	if host == "localhost" && f.certificate == "" {
+		return url, false
+	}
+	return url + ";use_ssl=true", true
 }
 
 // serveAll returns when ctx ends, or any listener fails.
@@ -172,10 +193,12 @@ func serveAll(ctx context.Context, endpoints map[endpoint][]net.Listener) error 
 }
 
 // clientHost returns the name by which clients are to call the server.
-func (f *serverFlags) clientHost(address *net.TCPAddr) (string, error) {
+func (f *serverFlags) clientHost(address *net.TCPAddr, nodeHost string) (string, error) {
 	switch {
 	case serve.IsLocalhost(address.IP):
 		return "localhost", nil
+	case f.deployed:
+		return nodeHost, nil
 	case address.IP.IsUnspecified():
 		return os.Hostname()
 	}
@@ -183,7 +206,8 @@ func (f *serverFlags) clientHost(address *net.TCPAddr) (string, error) {
 }
 
 // announce prints the URL. Its token is shown only to a person, and never to a log.
-func (f *serverFlags) announce(cmd *cobra.Command, plainURL, secretURL string, userKnowsToken bool, port int) error {
+func (f *serverFlags) announce(cmd *cobra.Command, plainURL, token string, userKnowsToken bool, port int) error {
+	secretURL := plainURL + ";token=" + strings.ReplaceAll(url.QueryEscape(token), "+", "%20")
 	out, _ := cmd.OutOrStdout().(*os.File)
 	shown := plainURL
 	switch {

@@ -64,7 +64,7 @@ func TestTheServersOwnCertificateLastsAndCanBeTrusted(t *testing.T) {
 
 func TestOnlyLocalhostIsCalledThat(t *testing.T) {
 	for host, want := range map[string]string{"127.0.0.1": "localhost", "::1": "localhost", "127.0.0.2": "127.0.0.2", "192.0.2.1": "192.0.2.1"} {
-		if got, err := (&serverFlags{host: host}).clientHost(&net.TCPAddr{IP: net.ParseIP(host)}); got != want {
+		if got, err := (&serverFlags{host: host}).clientHost(&net.TCPAddr{IP: net.ParseIP(host)}, ""); got != want {
 			t.Errorf("%s is called %s (%v)", host, got, err)
 		}
 	}

@@ -14,9 +14,12 @@ import (
 func (f *serverFlags) tlsConfig(notes io.Writer, host string) (*tls.Config, error) {
 	var pair tls.Certificate
 	var err error
-	if f.certificate != "" {
+	switch {
+	case f.certificate != "":
 		pair, err = tls.LoadX509KeyPair(f.certificate, f.key)
-	} else {
+	case f.deployed:
+		return deployedTLS(host)
+	default:
 		pair, err = ownCertificate(notes, host)
 	}
 	if err != nil {
@@ -46,6 +49,10 @@ func ownCertificate(notes io.Writer, host string) (tls.Certificate, error) {
 			return pair, err
 		}
 	}
-	fmt.Fprintf(notes, "Clients must trust %s; for PySpark, name a copy in GRPC_DEFAULT_SSL_ROOTS_FILE_PATH\n", public)
+	noteTrust(notes, public)
 	return pair, os.WriteFile(public, certificate.PEM(pair.Leaf.Raw), 0o644)
+}
+
+func noteTrust(notes io.Writer, path string) {
+	fmt.Fprintf(notes, "Clients must trust %s; for PySpark, name a copy in GRPC_DEFAULT_SSL_ROOTS_FILE_PATH\n", path)
 }

@@ -44,6 +44,9 @@ func sqlCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if mustDeploy(cmd, properties) {
+				return f.deploy(cmd, properties)
+			}
 			return f.run(cmd, properties)
 		},
 	}
@@ -57,6 +60,20 @@ func sqlCommand() *cobra.Command {
 	load = applicationFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("execute", "file")
 	return cmd
+}
+
+// deploy runs the statements in cluster mode, where their rows go to the driver's log.
+func (f *sqlFlags) deploy(cmd *cobra.Command, properties *conf.Conf) error {
+	if !cmd.Flags().Changed("execute") && f.file == "" {
+		return errors.New("--deploy-mode cluster is not for a shell; give -e or -f, or use client")
+	}
+	ctx, stop := untilSignalled()
+	defer stop()
+	d, err := deployCommand(ctx, cmd, properties, "file", "init")
+	if err != nil {
+		return err
+	}
+	return d.run(ctx, cmd)
 }
 
 // A sqlRunner runs statements and prints their rows.

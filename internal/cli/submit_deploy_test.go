@@ -4,31 +4,30 @@ import (
 	"bytes"
 	"maps"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/master"
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
-func packFor(t *testing.T, workers []master.WorkerSummary, args ...string) (*deployment, error) {
+func packFor(t *testing.T, nodes []cluster.Node, args ...string) (*deployment, error) {
 	s, err := parseSubmission(args)
 	if err != nil {
 		t.Fatal(err)
 	}
+	s.mayDeploy, s.fromFlags[deployModeKey] = true, "cluster"
 	properties, err := s.properties(t.Output())
 	if err != nil {
 		t.Fatal(err)
 	}
-	d := &deployment{submission: s, files: protocol.FileSet{}, workers: workers}
-	d.spec.Properties, d.spec.Memory = properties.All(), defaultDriverMemory
-	t.Cleanup(d.files.Close)
-	return d, d.pack(t.Output())
+	d := &deployment{nodes: nodes}
+	d.Properties, d.Memory, d.Program.Platform = properties.All(), defaultDriverMemory, d.choosePlatform()
+	return d, d.pack(s, t.Output())
 }
 
-var foreignWorkers = []master.WorkerSummary{
-	{Platform: "linux/s390x", Cores: 3, Memory: 9000}, {Platform: "linux/riscv64", Cores: 2, Memory: 512}, {Platform: "linux/riscv64", Cores: 2, Memory: 256},
+var foreignWorkers = []cluster.Node{
+	{Platform: "linux/s390x", Cores: 3, Memory: 9000 << 20}, {Platform: "linux/riscv64", Cores: 2, Memory: 512 << 20}, {Platform: "linux/riscv64", Cores: 2, Memory: 256 << 20},
 }
 
 func TestDeploymentNamesNothingOfThisMachine(t *testing.T) {
@@ -38,20 +37,16 @@ func TestDeploymentNamesNothingOfThisMachine(t *testing.T) {
 	for _, name := range []string{"etl.py", "a.txt", "lib.zip", "env.tgz", "fairscheduler.xml"} {
 		write(t, dir, name, name)
 	}
-	d, err := packFor(t, foreignWorkers, "--files=*.txt", "--py-files=lib.zip", "--archives=env.tgz#env", dir+"/etl.py", "-x")
+	d, err := packFor(t, foreignWorkers, "--files=*.txt", "--py-files=lib.zip,local:///opt/more.zip", "--archives=env.tgz#env", dir+"/etl.py", "-x")
 	want := map[string]string{
-		"spark.files": "./a.txt", pyFilesKey: "./lib.zip", archivesKey: "./env.tgz#env", poolsKey: "./fairscheduler.xml", driverMemoryKey: "256m",
+		"spark.files": "./a.txt", pyFilesKey: "./lib.zip,/opt/more.zip", archivesKey: "./env.tgz#env", poolsKey: "./fairscheduler.xml", driverMemoryKey: "256m",
+		deployModeKey: "cluster",
 	}
-	if err != nil || !maps.Equal(d.spec.Properties, want) || len(d.spec.Files) != 5 || d.spec.Platform != "linux/riscv64" {
-		t.Fatalf("got %+v, %v", d.spec, err)
+	if err != nil || !maps.Equal(d.Properties, want) || len(d.Files) != 5 || d.Program != (cluster.Program{Iskra: true, Platform: "linux/riscv64"}) {
+		t.Fatalf("got %+v, %v", d.Driver, err)
 	}
-
-	// On another platform the program is a script that runs the worker's own iskra.
-	script, _ := d.files.Answer(protocol.Fetch{SHA256: d.spec.Binary.SHA256}).(protocol.Chunk)
-	cmd := exec.Command("/bin/sh", append([]string{"-c", string(script), "iskra"}, strings.Fields(string(bytes.Join(d.spec.Args, []byte(" "))))...)...)
-	cmd.Env = []string{"ISKRA_BINARY=/bin/echo"}
-	if got, err := cmd.Output(); string(got) != "python-driver "+release()+" ./etl.py -x\n" {
-		t.Errorf("the worker's iskra was given %q, %v", got, err)
+	if got := strings.Join(d.Args, " "); got != "deployed "+release()+" submit ./etl.py -x" {
+		t.Errorf("the worker's iskra is given %q", got)
 	}
 }
 
@@ -70,7 +65,7 @@ func TestMistakesOfClusterMode(t *testing.T) {
 			t.Errorf("iskra %s: status %d, stdout %q, stderr %q; want %q", line, status, &stdout, &stderr, want)
 		}
 	}
-	refused("submit --deploy-mode cluster app", "needs a standalone cluster")
+	refused("submit --deploy-mode cluster app", "needs a cluster")
 	refused("submit --deploy-mode cluster --driver-cores 0 app", "at least 1")
 	refused("submit --deploy-mode cluster --driver-memory 1m app", "at least 32m")
 	refused("submit --deploy-mode cluster --remote sc://x app.py", "not both")
@@ -81,7 +76,7 @@ func TestMistakesOfClusterMode(t *testing.T) {
 	refused("sql --deploy-mode cluster", "use client")
 	refused("decommission", "at least one worker")
 	refused("decommission host", "give --master")
-	refused("python-driver v1 app.py", "for workers")
+	refused("deployed v1 submit app.py", "for workers")
 	t.Setenv(protocol.DriverIDVariable, "driver-1")
-	refused("python-driver v0.0.0-other app.py", "needs that release")
+	refused("deployed v0.0.0-other submit app.py", "needs that release")
 }

@@ -14,10 +14,19 @@ import (
 	"github.com/iskra-engine/iskra/internal/vfs"
 )
 
-func resolveFileKeys(c *conf.Conf) error {
+// installedPath reads local:/PATH, which names what every node has.
+func installedPath(entry string) (path string, ok bool) {
+	path, ok = strings.CutPrefix(entry, "local:/")
+	return "/" + strings.TrimLeft(path, "/"), ok
+}
+
+func resolveFileKeys(c *conf.Conf) error { return resolveFileKeysFor(c, false) }
+
+// resolveFileKeysFor leaves what the nodes have as it is, if the driver is to be on one of them.
+func resolveFileKeysFor(c *conf.Conf, deploying bool) error {
 	for _, key := range fileKeys {
 		if files, ok := c.Get(key); ok {
-			paths, err := resolveFiles(c, conf.SplitList(files), key == archivesKey)
+			paths, err := resolveFiles(c, conf.SplitList(files), key == archivesKey, deploying)
 			if err != nil {
 				return fmt.Errorf("%s or %s: %w", flagOf(key), key, err)
 			}
@@ -37,8 +46,12 @@ func splitAlias(entry string, allowed bool) (path, alias string) {
 
 // resolveFiles turns paths, globs and URLs into the absolute paths of existing files.
 // If aliases are allowed, an entry may end in #NAME, which its path keeps.
-func resolveFiles(c *conf.Conf, entries []string, aliases bool) (paths []string, _ error) {
+func resolveFiles(c *conf.Conf, entries []string, aliases, deploying bool) (paths []string, _ error) {
 	for _, entry := range entries {
+		if _, installed := installedPath(entry); installed && deploying {
+			paths = append(paths, entry)
+			continue
+		}
 		entry, alias := splitAlias(entry, aliases)
 		matches, err := findFiles(c, entry)
 		if err != nil {
@@ -62,7 +75,7 @@ func findFiles(c *conf.Conf, entry string) ([]string, error) {
 	pattern := entry
 	if u, err := url.Parse(entry); err == nil && u.Fragment != "" {
 		return nil, fmt.Errorf("%s: renaming with # is not supported yet", entry)
-	} else if err == nil && u.Scheme == "file" {
+	} else if err == nil && (u.Scheme == "file" || u.Scheme == "local") {
 		pattern = u.Path
 	} else if isURL(entry) {
 		return fetchFiles(c, entry)
@@ -99,7 +112,7 @@ func fetchFiles(c *conf.Conf, pattern string) (paths []string, _ error) {
 
 // findApp makes the application a local one, if it was given as a URL.
 func (s *submission) findApp(c *conf.Conf) error {
-	if !isURL(s.app) {
+	if _, installed := installedPath(s.app); !isURL(s.app) || installed && inClusterMode(c) {
 		return nil
 	}
 	matches, err := findFiles(c, s.app)

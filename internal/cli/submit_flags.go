@@ -22,7 +22,7 @@ type submission struct {
 	statusOf, kill         string // IDs of drivers
 	verbose, help, version bool
 
-	mayDeploy bool // false for a shell or a server, whose driver must be here
+	mayDeploy bool // false for a shell, whose driver must be here
 }
 
 func newSubmission() *submission {
@@ -40,7 +40,7 @@ type submitFlag struct {
 }
 
 var submitFlags = []submitFlag{
-	{name: "--master", value: "URL", property: "spark.master", help: "local, local[N], local[*] (the default) or spark://HOST:PORT"},
+	{name: "--master", value: "URL", property: "spark.master", help: "local, local[N], local[*] (the default), spark://HOST:PORT, k8s://HOST:PORT, yarn or mesos://HOST:PORT"},
 	{name: "--name", value: "NAME", property: "spark.app.name", help: "the application's name"},
 	{name: "--conf", short: "-c", value: "KEY=VALUE", apply: (*submission).setConf, help: "any Spark property"},
 	{name: "--properties-file", value: "FILE", help: "read it in place of conf/spark-defaults.conf",
@@ -55,8 +55,8 @@ var submitFlags = []submitFlag{
 	{name: "--executor-memory", value: "SIZE", property: "spark.executor.memory", help: "memory for each executor (else its share of its worker's)"},
 	{name: "--executor-cores", value: "N", property: "spark.executor.cores", help: "cores for each executor (else all that its worker has free)"},
 	{name: "--total-executor-cores", value: "N", property: "spark.cores.max", help: "cores for the whole application (else all)"},
-	{name: "--num-executors", value: "N", property: "spark.executor.instances", help: "with dynamic allocation, how many executors to start with"},
-	{name: "--deploy-mode", value: "MODE", property: deployModeKey, help: "client (the default) runs the driver here; with iskra submit, cluster runs it on a worker"},
+	{name: "--num-executors", value: "N", property: "spark.executor.instances", help: "Kubernetes and YARN: how many executors (else 2); with dynamic allocation, how many to start with"},
+	{name: "--deploy-mode", value: "MODE", property: deployModeKey, help: "client (the default) runs the driver here; cluster runs it on a node"},
 	{name: "--driver-cores", value: "N", property: driverCoresKey, help: "cluster mode: cores for the driver (else 1)"},
 	{name: "--supervise", help: "cluster mode: start the driver again if it fails",
 		apply: func(s *submission, _ string) error { s.fromFlags[superviseKey] = "true"; return nil }},
@@ -64,6 +64,7 @@ var submitFlags = []submitFlag{
 		apply: func(s *submission, id string) error { s.statusOf = id; return nil }},
 	{name: "--kill", value: "ID", help: "cluster mode: end a driver for good",
 		apply: func(s *submission, id string) error { s.kill = id; return nil }},
+	{name: "--queue", value: "NAME", property: "spark.yarn.queue", help: "YARN: the queue to run in"},
 	{name: "--principal", value: "NAME", property: "spark.kerberos.principal", help: "whom to log in to Kerberos as (else whom kinit did)"},
 	{name: "--keytab", value: "FILE", property: "spark.kerberos.keytab", help: "the keys of that principal"},
 	{name: "--verbose", short: "-v", help: "print the binary and its properties",
@@ -80,7 +81,6 @@ var submitFlags = []submitFlag{
 	{name: "--driver-library-path", value: "PATH", property: "spark.driver.extraLibraryPath"},
 	{name: "--jars", value: "FILES", apply: onlyDrivers},
 	{name: "--packages", value: "ARTIFACTS", apply: onlyDrivers},
-	{name: "--queue", value: "NAME", property: "spark.yarn.queue"},
 }
 
 // unsupportedFlags says what each needs.

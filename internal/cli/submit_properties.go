@@ -39,11 +39,10 @@ func (s *submission) properties(warnings io.Writer) (*conf.Conf, error) {
 	if err != nil {
 		return nil, err
 	}
-	check := checkSupported
 	if s.mayDeploy && inClusterMode(c) {
-		check = checkManager
+		return c, resolveFileKeysFor(c, true)
 	}
-	if err := check(c); err != nil {
+	if err := checkSupported(c); err != nil {
 		return nil, err
 	}
 	return c, resolveFileKeys(c)
@@ -84,18 +83,6 @@ func (s *submission) merge(warnings io.Writer) (*conf.Conf, error) {
 	return c, nil
 }
 
-var unsupportedManagers = map[string]string{"yarn": "YARN", "k8s:": "Kubernetes", "mesos:": "Mesos"}
-
-func checkManager(c *conf.Conf) error {
-	master, _ := c.Get("spark.master")
-	for prefix, manager := range unsupportedManagers {
-		if strings.HasPrefix(master, prefix) {
-			return fmt.Errorf("master %s: %s is not supported yet; use local[*] or spark://HOST:PORT", master, manager)
-		}
-	}
-	return nil
-}
-
 // checkSupported is for a driver that is to run here. It leaves the checking of
 // values to the application, whose code may replace them.
 func checkSupported(c *conf.Conf) error {
@@ -103,9 +90,9 @@ func checkSupported(c *conf.Conf) error {
 	case mode != "client" && mode != "cluster":
 		return fmt.Errorf("--deploy-mode (%s) is %q: want client or cluster", deployModeKey, mode)
 	case mode == "cluster" && !isDeployed():
-		return fmt.Errorf("--deploy-mode cluster (%s) is only for programs that iskra submit runs; use client", deployModeKey)
+		return fmt.Errorf("--deploy-mode cluster (%s) is not for a shell; use client", deployModeKey)
 	}
-	return checkManager(c)
+	return nil
 }
 
 func inClusterMode(c *conf.Conf) bool {

@@ -3,6 +3,9 @@
 // Each implementation is a package beneath this one.
 package cluster
 
+// LeasePortKey is the property that gives [Application.LeasePort].
+const LeasePortKey = "spark.iskra.driver.leasePort"
+
 // Application is what a driver asks a manager to run.
 type Application struct {
 	Name   string
@@ -10,6 +13,8 @@ type Application struct {
 	// BindHost is where a manager opens any port of its own in the driver's
 	// process, if that differs from the host in Driver.
 	BindHost string
+	// LeasePort is the port from which executors get their program. Zero takes a free one.
+	LeasePort int
 
 	// Executors run Binary with Args, in a folder that holds Files.
 	Binary string

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/iskra-engine/iskra/internal/cluster"
-	"github.com/iskra-engine/iskra/internal/cluster/standalone"
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	_ "github.com/iskra-engine/iskra/internal/cluster/standalone" // the one manager that every application has
+	"github.com/iskra-engine/iskra/internal/conf"
 	"github.com/iskra-engine/iskra/internal/event"
 	"github.com/iskra-engine/iskra/internal/job"
 	"github.com/iskra-engine/iskra/internal/rpc"
@@ -39,11 +39,13 @@ type clustered struct {
 	wanted bool            // false while dynamic allocation asks for no executor
 }
 
-func startCluster(d *Driver) (err error) {
+func startCluster(d *Driver, properties *conf.Conf) (err error) {
 	s := d.settings
-	secret, err := rpc.LoadSecret()
-	if err != nil {
-		return err
+	secret := rpc.NewSecret()
+	if s.manager.SharesSecret {
+		if secret, err = rpc.LoadSecret(); err != nil {
+			return err
+		}
 	}
 	app := s.app
 	if app.Binary, err = os.Executable(); err != nil {
@@ -70,7 +72,7 @@ func startCluster(d *Driver) (err error) {
 	c.absence = time.AfterFunc(absenceWait, c.explainAbsence)
 	d.mu.Lock() // keeps the manager's first news behind the application's start
 	defer d.mu.Unlock()
-	if c.manager, err = standalone.Connect(context.Background(), s.master, secret, app, c); err != nil {
+	if c.manager, err = s.manager.Connect(context.Background(), properties, secret, app, c); err != nil {
 		c.absence.Stop()
 		c.listener.Close()
 		c.blocks.Close()
@@ -88,8 +90,8 @@ func advertised(host string, l net.Listener) string {
 }
 
 // hostTowards returns this machine's address on the route to any of the masters.
-func hostTowards(master string) (string, error) {
-	addrs, err := protocol.MasterAddrs(master)
+func hostTowards(manager cluster.Kind, c *conf.Conf) (string, error) {
+	addrs, err := manager.Addrs(c)
 	if err != nil {
 		return "", err
 	}
@@ -100,7 +102,7 @@ func hostTowards(master string) (string, error) {
 			return conn.LocalAddr().(*net.UDPAddr).IP.String(), nil
 		}
 	}
-	return "", fmt.Errorf("cannot reach the master %s: %w", master, err)
+	return "", fmt.Errorf("cannot reach the master %s: %w", cluster.MasterURL(c), err)
 }
 
 func (c *clustered) appID() string { return c.manager.AppID() }
@@ -196,7 +198,7 @@ const absenceWait = 10 * time.Second
 // they are stuck on their way to the driver.
 func (c *clustered) explainAbsence() {
 	c.Waiting(fmt.Sprintf("none has joined in %v; each fetches this program and runs it up to rdd.Main, "+
-		"so see the workers' logs and what the program does before that call", absenceWait))
+		"so see the executors' logs and what the program does before that call", absenceWait))
 }
 
 // Failed implements [cluster.Listener].

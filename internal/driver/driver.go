@@ -78,7 +78,7 @@ type pendingJob struct {
 func Start(c *conf.Conf, listeners ...event.Listener) (*Driver, error) {
 	s, err := readSettings(c)
 	if err == nil {
-		err = errors.Join(logging.Configure(c, s.app.Env), s.findHosts(), vfs.Configure(c))
+		err = errors.Join(logging.Configure(c, s.app.Env), s.findHosts(c), vfs.Configure(c))
 	}
 	if err == nil {
 		err = s.fetchFiles(c)
@@ -111,7 +111,7 @@ func (d *Driver) start(c *conf.Conf) error {
 		return err
 	}
 	if !d.Local() {
-		return startCluster(d)
+		return startCluster(d, c)
 	}
 	startLocal(d)
 	return nil

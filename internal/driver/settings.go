@@ -28,6 +28,7 @@ const (
 // settings are the properties that the driver acts on.
 type settings struct {
 	master      string
+	manager     cluster.Kind
 	localCores  int // zero on a cluster
 	parallelism int // zero unless the user set it
 	scheduling  sched.Config
@@ -51,7 +52,7 @@ func readSettings(c *conf.Conf) (s settings, err error) {
 		return s, err
 	}
 	r := c.Reader()
-	s.master = r.String("spark.master", "local[*]")
+	s.master = cluster.MasterURL(c)
 	s.parallelism = r.Int("spark.default.parallelism", 0)
 	s.memoryFraction = r.Float("spark.memory.fraction", 0.6)
 	s.driverHost = r.String("spark.driver.host", os.Getenv("SPARK_LOCAL_IP"))
@@ -67,6 +68,7 @@ func readSettings(c *conf.Conf) (s settings, err error) {
 		CoresMax:       r.Int("spark.cores.max", 0),
 		ExecutorCores:  r.Int("spark.executor.cores", 0),
 		ExecutorMemory: r.Bytes("spark.executor.memory", 0, mebibyte),
+		LeasePort:      r.Int(cluster.LeasePortKey, 0),
 		TaskCores:      s.scheduling.TaskCores,
 	}
 	s.memory = r.Bytes("spark.driver.memory", 0, mebibyte)
@@ -107,13 +109,11 @@ func (s *settings) fetchFiles(c *conf.Conf) (err error) {
 	return nil
 }
 
-func (s *settings) readMaster(c *conf.Conf) error {
+func (s *settings) readMaster(c *conf.Conf) (err error) {
 	match := localMaster.FindStringSubmatch(s.master)
 	if match == nil {
-		if strings.HasPrefix(s.master, "spark://") {
-			return nil
-		}
-		return fmt.Errorf("the master %q is not supported: use local, local[N], local[*], local[N,ATTEMPTS] or spark://HOST:PORT", s.master)
+		s.manager, err = cluster.KindOf(s.master)
+		return err
 	}
 	if s.localCores, _ = strconv.Atoi(cmp.Or(match[1], "1")); match[1] == "*" {
 		s.localCores = runtime.GOMAXPROCS(0)
@@ -131,9 +131,9 @@ func (s *settings) readMaster(c *conf.Conf) error {
 }
 
 // findHosts fills in the addresses that the user has left to the driver.
-func (s *settings) findHosts() (err error) {
+func (s *settings) findHosts(c *conf.Conf) (err error) {
 	if s.driverHost == "" && s.localCores == 0 {
-		s.driverHost, err = hostTowards(s.master)
+		s.driverHost, err = hostTowards(s.manager, c)
 	}
 	s.driverHost = cmp.Or(s.driverHost, "127.0.0.1")
 	s.bindHost = cmp.Or(s.bindHost, s.driverHost)

@@ -43,7 +43,7 @@ func TestOnlyALocalDriverTakesTheExecutorsMemory(t *testing.T) {
 
 func TestBadSettingsAreNamed(t *testing.T) {
 	for pairs, want := range map[string]string{
-		"master=yarn":                 `"yarn" is not supported`,
+		"master=yarn":                 `cannot use the master "yarn"`,
 		"master=local[0]":             "too few cores",
 		"master=local[2] task.cpus=3": "too few cores",
 		"driver.memory=lots":          "spark.driver.memory",

@@ -93,6 +93,9 @@ func (s Secret) store(path string, publish func(draft, path string) error) error
 	return publish(draft.Name(), path)
 }
 
+// Save writes s to a private file, which ISKRA_SECRET_FILE can then name.
+func (s Secret) Save(path string) error { return s.store(path, os.Rename) }
+
 // File returns the absolute path that s was read from, or "" if it is stored nowhere.
 func (s Secret) File() string {
 	if s.file == "" {

@@ -155,6 +155,13 @@ func (p *Process) AwaitLog(text string) Line {
 	return p.Stderr.Lines(text)[0]
 }
 
+// AwaitOutput returns the first line of stdout that contains text.
+func (p *Process) AwaitOutput(text string) Line {
+	p.t.Helper()
+	p.await(strconv.Quote(text), func() bool { return len(p.Stdout.Lines(text)) > 0 })
+	return p.Stdout.Lines(text)[0]
+}
+
 // Succeeds waits for the process to exit with status 0, and returns its stdout.
 func (p *Process) Succeeds() string {
 	p.t.Helper()

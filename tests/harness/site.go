@@ -74,13 +74,13 @@ func (s *Site) WriteFile(name, text string) string {
 // Submit starts `iskra submit` on the site's master.
 func (s *Site) Submit(args ...string) *Process {
 	s.t.Helper()
-	return s.iskra(append([]string{"submit", "--master", s.Master}, args...)...)
+	return s.Run("submit", args...)
 }
 
 // StartSQL starts `iskra sql` on the site's master.
 func (s *Site) StartSQL(args ...string) *Process {
 	s.t.Helper()
-	return s.iskra(append([]string{"sql", "--master", s.Master}, args...)...)
+	return s.Run("sql", args...)
 }
 
 // With returns the same site, but with more variables for its commands, as KEY=VALUE.
@@ -106,12 +106,26 @@ func (s *Site) StartHistory() (*Process, Page) {
 	return server, s.Page(server.AwaitLog(`msg="history server ready"`).Field("web"))
 }
 
+// Run starts any iskra command on the site's master.
+func (s *Site) Run(command string, args ...string) *Process {
+	s.t.Helper()
+	return s.iskra(append([]string{command, "--master", s.Master}, args...)...)
+}
+
+// Command starts another program where the site's commands run.
+func (s *Site) Command(name string, args ...string) *Process {
+	s.t.Helper()
+	cmd := exec.Command(name, args...)
+	if cmd.Dir, cmd.Env = s.dir, s.env; s.node != nil {
+		return s.node.Start(cmd)
+	}
+	return start(s.t, cmd)
+}
+
 func (s *Site) iskra(args ...string) *Process {
 	s.t.Helper()
 	if s.node != nil {
 		return s.StartOn(s.node, args...)
 	}
-	cmd := exec.Command(Iskra(s.t), args...)
-	cmd.Dir, cmd.Env = s.dir, s.env
-	return start(s.t, cmd)
+	return s.Command(Iskra(s.t), args...)
 }

@@ -13,8 +13,8 @@ import (
 
 	"github.com/go-zookeeper/zk"
 
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 	"github.com/iskra-engine/iskra/internal/cluster/standalone/master/zookeeper"
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
 	"github.com/iskra-engine/iskra/internal/rpc"
 )
 

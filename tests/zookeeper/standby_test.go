@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 	"github.com/iskra-engine/iskra/internal/cluster/standalone/master"
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
 	"github.com/iskra-engine/iskra/internal/rpc"
 	"github.com/iskra-engine/iskra/tests/harness"
 )

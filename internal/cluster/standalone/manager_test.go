@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/iskra-engine/iskra/internal/cluster"
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 	"github.com/iskra-engine/iskra/internal/rpc"
 )
 

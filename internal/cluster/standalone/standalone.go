@@ -6,23 +6,23 @@
 // its files and hears how it ended. So executors outlive the master but never
 // their driver, and no executor's name is used twice.
 //
-// Start with Connect, then lease.go. Package protocol lists the messages.
+// Start with Connect, then package lease. Package protocol lists the messages.
 package standalone
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/iskra-engine/iskra/internal/cluster"
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster/lease"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 	"github.com/iskra-engine/iskra/internal/conf"
 	"github.com/iskra-engine/iskra/internal/rpc"
 )
@@ -30,9 +30,19 @@ import (
 const (
 	registerTimeout = 5 * time.Second
 	reconnectPause  = 250 * time.Millisecond
-	// replyTime bounds the wait for a daemon to confirm a Kill or a Close.
+	// replyTime bounds the wait for the master to confirm a Close.
 	replyTime = time.Second
 )
+
+func init() {
+	cluster.Register(cluster.Kind{
+		Prefix: "spark://", SharesSecret: true, WaitKey: "spark.standalone.submit.waitAppCompletion",
+		Addrs: func(c *conf.Conf) ([]string, error) { return protocol.MasterAddrs(cluster.MasterURL(c)) },
+		Connect: func(ctx context.Context, c *conf.Conf, s rpc.Secret, app cluster.Application, l cluster.Listener) (cluster.Manager, error) {
+			return Connect(ctx, cluster.MasterURL(c), s, app, l)
+		},
+	})
+}
 
 // patience holds the waits that tests shorten.
 type patience struct {
@@ -53,8 +63,8 @@ type manager struct {
 	secret      rpc.Secret
 	patience    patience
 	request     protocol.RegisterApp // fixed once registered, but for Executors, which needs mu
-	program     *program
-	leasePort   net.Listener
+	leases      *lease.Port
+	named       atomic.Int64 // how many executors have been
 
 	reports chan func(cluster.Listener)
 	ctx     context.Context // ends at Close
@@ -64,49 +74,37 @@ type manager struct {
 	closeOnce  sync.Once
 	masterDone chan struct{} // closed when followMaster returns
 
-	mu           sync.Mutex
-	master       *protocol.Conn    // nil while it is lost
-	leases       map[string]*lease // by executor
-	nextExecutor int
-	closing      bool
+	mu      sync.Mutex
+	master  *protocol.Conn // nil while it is lost
+	closing bool
 }
 
 func connect(ctx context.Context, masterURL string, s rpc.Secret, app cluster.Application, l cluster.Listener, p patience) (_ cluster.Manager, err error) {
 	m := &manager{
 		masterURL: masterURL, secret: s, patience: p,
-		reports: make(chan func(cluster.Listener)), masterDone: make(chan struct{}), leases: map[string]*lease{},
+		reports: make(chan func(cluster.Listener)), masterDone: make(chan struct{}),
 	}
 	if m.masterAddrs, err = protocol.MasterAddrs(masterURL); err != nil {
 		return nil, err
 	}
-	host, _, err := net.SplitHostPort(app.Driver)
-	if err != nil {
-		return nil, fmt.Errorf("the driver's address: %w", err)
-	}
-	host = cmp.Or(host, "127.0.0.1")
-	if m.program, err = openProgram(app); err != nil {
+	if m.leases, err = lease.Open(app, s, p.link); err != nil {
 		return nil, err
-	}
-	if m.leasePort, err = rpc.Listen(net.JoinHostPort(cmp.Or(app.BindHost, host), "0"), s); err != nil {
-		m.program.files.Close()
-		return nil, fmt.Errorf("opening a port for workers: %w", err)
 	}
 	m.request = protocol.RegisterApp{
 		Name: app.Name, User: conf.User(), Platform: protocol.Platform,
-		LeaseAddr: net.JoinHostPort(host, strconv.Itoa(m.leasePort.Addr().(*net.TCPAddr).Port)),
+		LeaseAddr: m.leases.Addr,
 		CoresMax:  app.CoresMax, ExecutorCores: app.ExecutorCores, ExecutorMemory: app.ExecutorMemory,
 		TaskCores: max(app.TaskCores, 1), Executors: app.Executors, Page: app.Page, Driver: os.Getenv(protocol.DriverIDVariable),
 	}
 	m.request.Attempt, _ = strconv.Atoi(os.Getenv(protocol.DriverAttemptVariable)) // unset in client mode
 	master, registered, err := m.register(ctx)
 	if err != nil {
-		m.leasePort.Close()
-		m.program.files.Close()
+		m.leases.Close()
 		return nil, err
 	}
 	m.request.ID, m.request.Submitted = registered.ID, registered.Submitted
 	m.ctx, m.cancel = context.WithCancel(context.Background())
-	m.running.Go(m.acceptLeases)
+	m.leases.Serve(m)
 	m.running.Go(func() { m.followMaster(master) })
 	go m.deliverReports(l) // not awaited, so that l may call Close
 	return m, nil
@@ -140,11 +138,7 @@ func (m *manager) introduce(master *protocol.Conn) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	request := m.request
-	for _, held := range m.leases {
-		if !held.retiring.Load() {
-			request.Holds = append(request.Holds, held.grant)
-		}
-	}
+	request.Holds, _ = m.leases.Grants()
 	m.master = master
 	master.Send(request)
 }
@@ -194,7 +188,7 @@ func (m *manager) rejoinMaster() (*protocol.Conn, error) {
 		if _, refused := errors.AsType[protocol.Refused](err); err == nil || refused {
 			return master, err
 		}
-		if m.hasLeases() {
+		if _, executors := m.leases.Grants(); executors > 0 {
 			lastUseful = time.Now()
 		} else if time.Since(lastUseful) > m.patience.stranded {
 			return nil, fmt.Errorf("the application has had no master and no executors for %v: %w", m.patience.stranded, err)
@@ -238,6 +232,8 @@ func (m *manager) Request(executors int) {
 	}
 }
 
+func (m *manager) Kill(executor string) { m.leases.Kill(executor) }
+
 func (m *manager) Close(succeeded bool) error {
 	m.closeOnce.Do(func() {
 		m.mu.Lock()
@@ -253,9 +249,8 @@ func (m *manager) Close(succeeded bool) error {
 			}
 		}
 		m.cancel()
-		m.leasePort.Close()
+		m.leases.Close()
 		m.running.Wait()
-		m.program.files.Close()
 	})
 	return nil
 }

@@ -94,7 +94,7 @@ func TestConnectFailsClearly(t *testing.T) {
 func TestEveryPortRefusesStrangers(t *testing.T) {
 	c := newCluster(t, rpc.DefaultTimeout)
 	d := c.submit(cluster.Application{})
-	for _, addr := range []string{strings.TrimPrefix(c.MasterURL, "spark://"), d.Manager.(*manager).leasePort.Addr().String()} {
+	for _, addr := range []string{strings.TrimPrefix(c.MasterURL, "spark://"), d.Manager.(*manager).leases.Addr} {
 		c.wantContains(addr, "127.0.0.1:")
 		if _, err := rpc.Dial(t.Context(), addr, rpc.NewSecret()); !errors.Is(err, rpc.ErrWrongSecret) {
 			t.Errorf("%s with a wrong secret: %v", addr, err)

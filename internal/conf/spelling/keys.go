@@ -8,6 +8,7 @@ import (
 
 // ownKeys are those that Iskra reads and Spark lacks. A test looks for them in the source.
 const ownKeys = `
+spark.iskra.driver.leasePort
 spark.iskra.files.lenient
 spark.iskra.server.postgres.port
 spark.iskra.sql.batchRows

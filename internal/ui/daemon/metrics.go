@@ -3,8 +3,8 @@ package daemon
 import (
 	"fmt"
 
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 	"github.com/iskra-engine/iskra/internal/cluster/standalone/master"
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
 	"github.com/iskra-engine/iskra/internal/cluster/standalone/worker"
 	"github.com/iskra-engine/iskra/internal/ui/web"
 )

@@ -4,8 +4,8 @@ import (
 	"net/http"
 	"reflect"
 
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 	"github.com/iskra-engine/iskra/internal/cluster/standalone/master"
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
 	"github.com/iskra-engine/iskra/internal/ui/web"
 )
 

@@ -128,14 +128,7 @@ func tlsConfig(host string, secret rpc.Secret, certificateFile, keyFile string) 
 		}
 		return &tls.Config{Certificates: []tls.Certificate{given}}, nil
 	}
-	// Issuing one costs about as much as the handshake, and this way none ever expires.
-	return &tls.Config{GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
-		authority, err := certificate.NewAuthority(secret)
-		if err != nil {
-			return nil, err
-		}
-		return authority.Issue(host, time.Now())
-	}}, nil
+	return certificate.Serving(secret, host), nil
 }
 
 // Serve starts to answer requests, and returns at once. Call it only once.

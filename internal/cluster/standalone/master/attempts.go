@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
 const (

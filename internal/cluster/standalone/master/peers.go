@@ -9,7 +9,7 @@ import (
 	"io"
 	"net"
 
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
 func (s *Server) acceptAll(ctx context.Context) {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
 // A record describes one application or driver, under its ID. It is two lines:

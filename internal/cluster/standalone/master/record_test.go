@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
 func goldenRecords() []recorded {

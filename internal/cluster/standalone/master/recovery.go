@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
 // A journal keeps records where the next master will find them. Each write is

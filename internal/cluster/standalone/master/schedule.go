@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
 // schedule serves drivers and then applications, each in order of submission.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/cockroachdb/datadriven"
 
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 	"github.com/iskra-engine/iskra/internal/conf"
 )
 

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 	"github.com/iskra-engine/iskra/internal/cluster/standalone/master/store"
 	"github.com/iskra-engine/iskra/internal/cluster/standalone/master/zookeeper"
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
 	"github.com/iskra-engine/iskra/internal/conf"
 	"github.com/iskra-engine/iskra/internal/rpc"
 )

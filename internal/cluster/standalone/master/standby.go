@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 	"github.com/iskra-engine/iskra/internal/cluster/standalone/master/zookeeper"
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
 )
 
 const (

@@ -22,7 +22,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
 // A peer is one connection. A process that reconnects is a new peer.

@@ -13,6 +13,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
 const cacheLimit = 2 << 30
@@ -45,7 +47,7 @@ func (c *cache) place(hash, path string, download func(io.Writer) error) error {
 	os.Remove(path) // what an interrupted download left
 	if os.Link(entry, path) == nil {
 		// An earlier executor may have written through its link.
-		if hasHash(path, hash) {
+		if protocol.HasHash(path, hash) {
 			os.Chtimes(entry, time.Time{}, time.Now())
 			return nil
 		}
@@ -60,7 +62,7 @@ func (c *cache) place(hash, path string, download func(io.Writer) error) error {
 	if err := errors.Join(download(f), f.Close()); err != nil {
 		return err
 	}
-	if !hasHash(path, hash) {
+	if !protocol.HasHash(path, hash) {
 		return errors.New("it does not match its SHA-256: the driver's copy has changed since the application started")
 	}
 	// A failure here costs only another download.
@@ -68,17 +70,6 @@ func (c *cache) place(hash, path string, download func(io.Writer) error) error {
 	os.Link(path, entry)
 	c.evict(time.Time{})
 	return nil
-}
-
-func hasHash(path, want string) bool {
-	f, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer f.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, f)
-	return err == nil && hex.EncodeToString(hash.Sum(nil)) == want
 }
 
 // evict drops what is over the limit, or was last used before expiry. It

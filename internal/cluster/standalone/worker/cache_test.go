@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
 type testCache struct {
@@ -86,7 +88,7 @@ func TestLeastRecentlyUsedIsEvicted(t *testing.T) {
 	c.get("cccc")
 	c.get("aaaa")
 	c.wantDownloads(3)
-	if listing, _ := os.ReadDir(c.dir); len(listing) != 2 || !hasHash(inUse, hashOf("bbbb")) {
+	if listing, _ := os.ReadDir(c.dir); len(listing) != 2 || !protocol.HasHash(inUse, hashOf("bbbb")) {
 		t.Errorf("the cache holds %v, or an executor lost its file", listing)
 	}
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
 // Decommission makes the worker take nothing new, and asks the applications to

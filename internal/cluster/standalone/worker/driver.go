@@ -5,16 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
-	"github.com/iskra-engine/iskra/internal/conf"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster/supervise"
 )
 
 const (
@@ -23,8 +21,6 @@ const (
 	// rememberedEnds is how many ends of drivers each registration repeats.
 	rememberedEnds = 1000
 )
-
-var errKilledOnRequest = errors.New("killed on request")
 
 // A driver is one attempt at an application in cluster mode.
 type driver struct {
@@ -73,7 +69,7 @@ func (w *Worker) launchDriver(order protocol.LaunchDriver) {
 }
 
 func (w *Worker) killDriver(id string) {
-	w.locked(func() { w.stopAttempts(id, errKilledOnRequest) })
+	w.locked(func() { w.stopAttempts(id, supervise.ErrKilledOnRequest) })
 }
 
 func (w *Worker) stopAttempts(id string, why error) {
@@ -88,22 +84,13 @@ func (w *Worker) stopAttempts(id string, why error) {
 func (d *driver) run(ctx context.Context) protocol.DriverEnded {
 	end, err := d.live(ctx)
 	if err != nil && ctx.Err() != nil {
-		end = stoppedFor(context.Cause(ctx))
+		end = supervise.StoppedFor(context.Cause(ctx))
 	} else if err != nil {
 		end = protocol.DriverEnded{State: protocol.DriverError, Reason: fmt.Sprintf("could not start on %s: %v", d.worker.id, err)}
 	}
 	end.ID, end.Attempt = d.order.ID, d.order.Attempt
 	d.worker.log.Info("driver ended", "driver", end.ID, "attempt", end.Attempt, "state", end.State, "reason", end.Reason)
 	return end
-}
-
-// stoppedFor takes no account of the exit status: a program that leaves in good
-// order on SIGTERM has still not finished.
-func stoppedFor(cause error) protocol.DriverEnded {
-	if cause == errKilledOnRequest {
-		return protocol.DriverEnded{State: protocol.DriverKilled, Reason: cause.Error()}
-	}
-	return protocol.DriverEnded{State: protocol.DriverError, Reason: cause.Error()}
 }
 
 // live returns an error if the process never ran.
@@ -125,36 +112,18 @@ func (d *driver) live(ctx context.Context) (none protocol.DriverEnded, _ error) 
 	if err := d.linkFiles(folder); err != nil {
 		return none, err
 	}
-	properties, err := d.properties().Handover(folder.scratch())
-	if err != nil {
-		return none, err
-	}
-	defer properties.Close()
-	if ctx.Err() != nil {
-		return none, ctx.Err()
-	}
-	p, err := w.startProcess(func() *exec.Cmd {
-		cmd := exec.Command(binary, asStrings(d.order.Spec.Args)...)
-		cmd.Dir, cmd.ExtraFiles = folder.kept(), []*os.File{properties}
-		cmd.Env = append(append(cmd.Environ(), d.variables()...), conf.HandoverVariable(3))
-		return cmd
-	}, folder, guard)
-	if err != nil {
-		return none, err
-	}
-	w.log.Info("driver started", "driver", d.order.ID, "attempt", d.order.Attempt, "pid", p.pid(), "dir", folder.path())
-	w.locked(func() { d.shown.State = stateRunning })
-
-	oom := watchOOM(ctx)
-	if cause := p.wait(ctx, w.settings.driverGrace); cause != nil {
-		return stoppedFor(cause), nil
-	}
-	state := p.cmd.ProcessState
-	if state.Success() {
-		return protocol.DriverEnded{State: protocol.DriverFinished}, nil
-	}
-	reason := diagnose(state, nil, oom.sawKill(), p.lastWords).reason
-	return protocol.DriverEnded{State: protocol.DriverFailed, Reason: reason, ExitStatus: exitStatus(state)}, nil
+	properties := maps.Collect(maps.All(d.order.Spec.Properties))
+	properties["spark.master"] = w.config.MasterURL
+	return supervise.Driver{
+		ID: d.order.ID, Attempt: d.order.Attempt, User: d.order.Spec.User,
+		Binary: binary, Dir: folder.kept(), Args: protocol.Strings(d.order.Spec.Args), Properties: properties,
+		Host: w.host, LocalDirs: w.config.LocalDirs, Scratch: folder.scratch(), SecretFile: w.config.Secret.File(),
+		Grace: w.settings.driverGrace, Keeper: w.keeper(folder, guard),
+		Started: func(pid int) {
+			w.log.Info("driver started", "driver", d.order.ID, "attempt", d.order.Attempt, "pid", pid, "dir", folder.path())
+			w.locked(func() { d.shown.State = stateRunning })
+		},
+	}.Run(ctx)
 }
 
 // fetch gets the files that the cache lacks from the master, waiting for one that is lost.
@@ -196,34 +165,4 @@ func (d *driver) linkFiles(folder folder) error {
 		}
 	}
 	return nil
-}
-
-// properties are the submitter's, but for those that only this machine can know.
-func (d *driver) properties() *conf.Conf {
-	c := conf.New()
-	for key, value := range d.order.Spec.Properties {
-		c.Set(key, value)
-	}
-	c.Set("spark.master", d.worker.config.MasterURL)
-	c.Set("spark.driver.host", d.worker.host)
-	c.Set("spark.driver.bindAddress", d.worker.host)
-	return c
-}
-
-func (d *driver) variables() []string {
-	w := d.worker
-	self, _ := os.Executable() // for a Python program that was submitted from another platform
-	variables := []string{
-		protocol.DriverIDVariable + "=" + d.order.ID,
-		protocol.DriverAttemptVariable + "=" + strconv.Itoa(d.order.Attempt),
-		"SPARK_LOCAL_IP=" + w.host,
-		"SPARK_LOCAL_DIRS=" + strings.Join(w.config.LocalDirs, ","),
-		"SPARK_USER=" + d.order.Spec.User,
-		"ISKRA_BINARY=" + self,
-		"SPARK_ENV_LOADED=1", // sourcing spark-env.sh again would undo these
-	}
-	if file := w.config.Secret.File(); file != "" {
-		variables = append(variables, "ISKRA_SECRET_FILE="+file)
-	}
-	return variables
 }

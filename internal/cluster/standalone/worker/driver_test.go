@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
 const idle = "echo started; while :; do sleep 0.02; done"

@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
 // An interruption is the loss of the connection by which files were coming.
@@ -20,7 +20,7 @@ func (i interruption) Unwrap() error { return i.error }
 // source connects to, and returns the binary's path. After an error it may be repeated.
 func (w *Worker) placeProgram(ctx context.Context, source func(protocol.File) (*protocol.Conn, error), f folder, binary protocol.File, files []protocol.File) (string, error) {
 	place := func(file protocol.File, dir string) error {
-		if err := checkName(file.Name); err != nil {
+		if err := protocol.CheckName(file.Name); err != nil {
 			return err
 		}
 		err := w.cache.place(file.SHA256, filepath.Join(dir, file.Name), func(out io.Writer) error {

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
 const (
@@ -29,19 +31,11 @@ type folder struct {
 
 func newFolder(workDir string, names ...string) (folder, error) {
 	for _, name := range names {
-		if err := checkName(name); err != nil {
+		if err := protocol.CheckName(name); err != nil {
 			return folder{}, err
 		}
 	}
 	return folder{workDir, filepath.Join(names...)}, nil
-}
-
-// checkName keeps a name that came over the network inside its folder.
-func checkName(name string) error {
-	if !filepath.IsLocal(name) || name == "." || filepath.Base(name) != name {
-		return fmt.Errorf("%q is not a plain file name", name)
-	}
-	return nil
 }
 
 func (f folder) path(names ...string) string {
@@ -147,9 +141,9 @@ func (f folder) startGuard(marker *os.File) (_ *guard, err error) {
 	return g, nil
 }
 
-// watch has the guard kill a process group if the worker dies, until forget.
-func (g *guard) watch(group int) { fmt.Fprintln(g.input, group) }
-func (g *guard) forget()         { fmt.Fprintln(g.input) }
+// Watch and Forget implement [supervise.Guard].
+func (g *guard) Watch(group int) { fmt.Fprintln(g.input, group) }
+func (g *guard) Forget()         { fmt.Fprintln(g.input) }
 
 // release returns once the folder is tidy.
 func (g *guard) release() error {

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 	"github.com/iskra-engine/iskra/internal/conf"
 	"github.com/iskra-engine/iskra/internal/rpc"
 )

@@ -10,10 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/iskra-engine/iskra/internal/cluster/supervise"
 	"github.com/iskra-engine/iskra/internal/logfile"
 )
-
-var streams = [2]string{"stdout", "stderr"}
 
 // A Log is a stretch of an executor's or driver's output.
 type Log = logfile.Part
@@ -21,7 +20,7 @@ type Log = logfile.Part
 // ReadLog reads stdout or stderr as [logfile.Read] does. logs is that field of a
 // [ProcessSummary]. Whatever the arguments are, it reads only such output.
 func (w *Worker) ReadLog(logs, stream string, offset, length int64) (Log, error) {
-	if !slices.Contains(streams[:], stream) {
+	if !slices.Contains(supervise.Streams[:], stream) {
 		return Log{}, fmt.Errorf("there is no stream %q: want stdout or stderr", stream)
 	}
 	f, err := newFolder(w.config.Dir, strings.SplitN(logs, "/", 2)...)
@@ -53,6 +52,23 @@ func (f folder) readLog(stream string, offset, length int64) (Log, error) {
 		return Log{}, fs.ErrNotExist
 	}
 	return logfile.Read(dir.FS(), stream, offset, length)
+}
+
+// keeper puts a process's output in its folder's logs.
+func (w *Worker) keeper(f folder, g *guard) supervise.Keeper {
+	earlier, _ := f.readLog("stderr", -1, 1) // of another attempt
+	return supervise.Keeper{
+		Guard: g,
+		Copy:  func(stream string, from *os.File) { copyOutput(from, f.path(stream), w.settings.logs, w.log) },
+		LastWords: func() string {
+			tail, _ := f.readLog("stderr", -1, logfile.MaxRead) // far enough back to see past a dump of many goroutines
+			own := tail.Text[min(max(earlier.Size-tail.Offset, 0), int64(len(tail.Text))):]
+			if line := supervise.TellingLine(own); line != "" {
+				return fmt.Sprintf(": %s (more in %s)", line, f.path("stderr"))
+			}
+			return ""
+		},
+	}
 }
 
 // pipeSize is what a pipe holds, on Linux with the largest pages.
@@ -87,7 +103,7 @@ func copyOutput(pipe *os.File, path string, policy logfile.Policy, log *slog.Log
 	// The process has ended, but a slow disk may have kept us from its last words.
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		rest := make([]byte, pipeSize)
-		pipe.SetReadDeadline(time.Now().Add(pipeGrace))
+		pipe.SetReadDeadline(time.Now().Add(supervise.PipeGrace))
 		n, _ := pipe.Read(rest)
 		note(write(rest[:n]))
 	}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/iskra-engine/iskra/internal/cluster/supervise"
 	"github.com/iskra-engine/iskra/internal/logfile"
 )
 
@@ -90,7 +91,7 @@ func (f folder) sweep(expired bool) error {
 	}
 	defer marker.Close()
 	if expired {
-		for _, stream := range streams {
+		for _, stream := range supervise.Streams {
 			if err := logfile.Remove(f.path(stream)); err != nil {
 				return err
 			}

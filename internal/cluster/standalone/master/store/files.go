@@ -14,7 +14,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
 // Files keeps files by SHA-256 for as long as they are kept or held. Its methods

@@ -40,7 +40,7 @@ func Open(ctx context.Context, stream net.Conn, timeout time.Duration) (*Conn, e
 	c.LocalHost, _, _ = net.SplitHostPort(stream.LocalAddr().String())
 	greeting, err := Call[hello](ctx, c, hello{Version})
 	if err == nil && greeting.Standalone != Version {
-		err = fmt.Errorf("%w: it speaks standalone protocol %d and this program speaks %d; "+
+		err = fmt.Errorf("%w: it speaks cluster protocol %d and this program speaks %d; "+
 			"use one release for the master, the workers and the application", ErrVersion, greeting.Standalone, Version)
 	}
 	if err != nil {

@@ -2,10 +2,11 @@ package protocol
 
 import "time"
 
-// In these variables a worker tells a driver its ID, and which attempt it is.
+// In these variables a driver is told its ID, which attempt it is, and a folder that goes when it ends.
 const (
 	DriverIDVariable      = "ISKRA_DRIVER_ID"
 	DriverAttemptVariable = "ISKRA_DRIVER_ATTEMPT"
+	DriverScratchVariable = "ISKRA_DRIVER_SCRATCH"
 )
 
 // A DriverSpec is an application to run in cluster mode: a worker runs Binary with

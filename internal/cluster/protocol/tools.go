@@ -20,6 +20,7 @@ type DriverStatus struct {
 	Worker, Host string // of its latest attempt
 	Reason       string // why it waits, or how it ended
 	ExitStatus   int    // with DriverFailed
+	Page         string // the URL of its web UI, if the manager knows it
 }
 
 // AskSummary is answered with a Summary, even by a standby.

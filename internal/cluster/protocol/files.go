@@ -109,3 +109,39 @@ func Upload[T Message](ctx context.Context, c *Conn, request Message, answer fun
 		c.Send(answer(fetch))
 	}
 }
+
+// CheckName keeps a name that came over the network inside its folder.
+func CheckName(name string) error {
+	if !filepath.IsLocal(name) || name == "." || filepath.Base(name) != name {
+		return fmt.Errorf("%q is not a plain file name", name)
+	}
+	return nil
+}
+
+// HasHash reports whether the file at path has a SHA-256.
+func HasHash(path, want string) bool {
+	f, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, f)
+	return err == nil && hex.EncodeToString(hash.Sum(nil)) == want
+}
+
+// Strings converts the arguments or variables of a message.
+func Strings(texts [][]byte) (converted []string) {
+	for _, text := range texts {
+		converted = append(converted, string(text))
+	}
+	return converted
+}
+
+// Bytes is the inverse of Strings.
+func Bytes(texts []string) (converted [][]byte) {
+	for _, text := range texts {
+		converted = append(converted, []byte(text))
+	}
+	return converted
+}

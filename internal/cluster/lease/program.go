@@ -1,10 +1,10 @@
-package standalone
+package lease
 
 import (
 	"fmt"
 
 	"github.com/iskra-engine/iskra/internal/cluster"
-	"github.com/iskra-engine/iskra/internal/cluster/standalone/protocol"
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
 // A program is what an application's executors run.
@@ -26,9 +26,7 @@ func openProgram(app cluster.Application) (_ *program, err error) {
 	if p.assignment.Files, err = p.files.AddAll(app.Files); err != nil {
 		return nil, fmt.Errorf("spark.files: %w", err)
 	}
-	for _, arg := range app.Args {
-		p.assignment.Args = append(p.assignment.Args, []byte(arg))
-	}
+	p.assignment.Args = protocol.Bytes(app.Args)
 	for key, value := range app.Env {
 		p.assignment.Env = append(p.assignment.Env, []byte(key+"="+value))
 	}

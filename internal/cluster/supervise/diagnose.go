@@ -1,4 +1,4 @@
-package worker
+package supervise
 
 import (
 	"context"
@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
 const (
@@ -17,45 +19,32 @@ const (
 	oomSampleInterval = 5 * time.Second
 )
 
-// An ending says how a process ended.
-type ending struct {
-	reason        string
-	blameApp      bool
-	failedToStart bool
-}
-
-func (e ending) executorState() string {
-	if e.blameApp || e.failedToStart {
-		return "FAILED"
-	}
-	return "KILLED"
-}
-
-// diagnose says how a process ended. killedFor is why the worker killed it,
+// diagnose says how a process ended. killedFor is why its supervisor killed it,
 // if it did; a process that had crashed by then keeps its own status.
-func diagnose(state *os.ProcessState, killedFor error, oomKilled bool, lastWords func() string) ending {
+func diagnose(state *os.ProcessState, killedFor error, oomKilled bool, lastWords func() string) protocol.Ended {
 	status, _ := state.Sys().(syscall.WaitStatus)
 	switch signal := status.Signal(); {
 	case signal == syscall.SIGKILL && oomKilled:
-		return ending{reason: "killed, probably by the kernel for lack of memory", blameApp: true}
+		return protocol.Ended{Reason: "killed, probably by the kernel for lack of memory", BlameApp: true}
 	case signal == syscall.SIGKILL && killedFor != nil:
-		return ending{reason: killedFor.Error()}
+		return protocol.Ended{Reason: killedFor.Error()}
 	case signal == syscall.SIGKILL || signal == syscall.SIGTERM:
-		return ending{reason: state.String()}
+		return protocol.Ended{Reason: state.String()}
 	}
-	return ending{reason: state.String() + lastWords(), blameApp: true}
+	return protocol.Ended{Reason: state.String() + lastWords(), BlameApp: true}
 }
 
-// exitStatus is the one that a shell would report.
-func exitStatus(state *os.ProcessState) int {
+// exitStatus is the one that a shell would report, once wait has returned.
+func (p *Process) exitStatus() int {
+	state := p.cmd.ProcessState
 	if status, _ := state.Sys().(syscall.WaitStatus); status.Signaled() {
 		return 128 + int(status.Signal())
 	}
 	return state.ExitCode()
 }
 
-// tellingLine picks the line with which Go's runtime announced a crash, or else the last.
-func tellingLine(stderr string) string {
+// TellingLine picks the line with which Go's runtime announced a crash, or else the last.
+func TellingLine(stderr string) string {
 	lines := strings.Split(strings.TrimSpace(stderr), "\n")
 	telling := lines[len(lines)-1]
 	for _, line := range slices.Backward(lines) {

@@ -1,10 +1,12 @@
-package worker
+package supervise
 
 import (
 	"errors"
 	"os/exec"
 	"strings"
 	"testing"
+
+	"github.com/iskra-engine/iskra/internal/cluster/protocol"
 )
 
 func TestTellingLine(t *testing.T) {
@@ -16,7 +18,7 @@ func TestTellingLine(t *testing.T) {
 		"first\nusage: app FILE\n\n":                                                      "usage: app FILE",
 		strings.Repeat("x", 9999):                                                         strings.Repeat("x", maxLineLength) + "...",
 	} {
-		if got := tellingLine(stderr); got != want {
+		if got := TellingLine(stderr); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}
@@ -28,13 +30,13 @@ func TestBlame(t *testing.T) {
 		script    string
 		killedFor error
 		oom       bool
-		want      ending
+		want      protocol.Ended
 	}{
-		{"exit 3", nil, false, ending{reason: "exit status 3", blameApp: true}},
-		{"exit 3", asked, true, ending{reason: "exit status 3", blameApp: true}},
-		{"kill -9 $$", nil, false, ending{reason: "signal: killed"}},
-		{"kill -9 $$", asked, false, ending{reason: "killed by the driver"}},
-		{"kill -9 $$", asked, true, ending{reason: "killed, probably by the kernel for lack of memory", blameApp: true}},
+		{"exit 3", nil, false, protocol.Ended{Reason: "exit status 3", BlameApp: true}},
+		{"exit 3", asked, true, protocol.Ended{Reason: "exit status 3", BlameApp: true}},
+		{"kill -9 $$", nil, false, protocol.Ended{Reason: "signal: killed"}},
+		{"kill -9 $$", asked, false, protocol.Ended{Reason: "killed by the driver"}},
+		{"kill -9 $$", asked, true, protocol.Ended{Reason: "killed, probably by the kernel for lack of memory", BlameApp: true}},
 	} {
 		cmd := exec.Command("/bin/sh", "-c", c.script)
 		cmd.Run()

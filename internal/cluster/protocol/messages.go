@@ -1,6 +1,6 @@
-// Package protocol is what a standalone cluster's master, workers and drivers
-// say to each other: JSON over an rpc.Link. They are different binaries, so
-// every connection opens with a check of Version.
+// Package protocol is what drivers, a standalone cluster's daemons and the runners
+// in other managers' containers say to each other: JSON over an rpc.Link. They are
+// different binaries, so every connection opens with a check of Version.
 //
 //	driver -> master   RegisterApp, Request, FinishApp
 //	master -> driver   Registered, Waiting, Refused
@@ -9,8 +9,9 @@
 //
 // For each Grant, the worker opens a connection to the driver, called a lease.
 // The executor lives no longer than its lease, and needs no master meanwhile.
+// A runner does the same for its container.
 //
-//	worker -> driver   Offer, Fetch, Decommission, Ended
+//	worker -> driver   Offer, Fetch, GrantReady, Decommission, Ended
 //	driver -> worker   Assign, Chunk, Kill
 //
 // A tool asks the master one thing on each connection: see tools.go.
@@ -198,6 +199,7 @@ type Kill struct{}
 
 // Ended closes a lease: its executor is gone, or never started.
 type Ended struct {
-	Reason   string
-	BlameApp bool
+	Reason        string
+	BlameApp      bool
+	FailedToStart bool
 }
