@@ -89,6 +89,6 @@ func TestKerberos(t *testing.T) {
 
 func TestKerberosWithEncryptedCalls(t *testing.T) {
 	k := stores.PrivateHDFS(t)
-	site := harness.Local(t).With("HADOOP_CONF_DIR="+k.ConfDir, "KRB5_CONFIG="+k.Krb5Conf, "KRB5CCNAME="+k.Tickets)
+	site := harness.StartCluster(t, 1).With("HADOOP_CONF_DIR="+k.ConfDir, "KRB5_CONFIG="+k.Krb5Conf, "KRB5CCNAME="+k.Tickets)
 	want(t, sql(t, site, k.Folder(), "INSERT OVERWRITE DIRECTORY '@' USING parquet SELECT 7 AS n; SELECT * FROM parquet.`@`"), "7")
 }

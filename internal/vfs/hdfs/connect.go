@@ -33,10 +33,7 @@ func open(ctx context.Context, root string, settings *vfs.Settings) (vfs.Store, 
 	_, authority, _ := strings.Cut(root, "://")
 	options := hdfs.ClientOptionsFromConf(site)
 	if options.Addresses = site.NamenodesForNameservice(authority); options.Addresses == nil {
-		if _, _, err := net.SplitHostPort(authority); err != nil {
-			authority = net.JoinHostPort(authority, defaultPort)
-		}
-		options.Addresses = []string{authority}
+		options.Addresses = []string{withPort(authority)}
 	}
 	connect := r.Duration("ipc.client.connect.timeout", 5*time.Second, time.Millisecond)
 	silence := r.Duration("dfs.client.socket-timeout", 30*time.Second, time.Millisecond)
@@ -54,12 +51,13 @@ func open(ctx context.Context, root string, settings *vfs.Settings) (vfs.Store, 
 		return nil, r.Err()
 	}
 	if options.KerberosClient != nil {
-		if token, err := tokenIn(site[tokenKey+root]); err != nil {
+		s.tokenService = tokenService(authority, site)
+		if token, err := tokenIn(site[tokenKey+root], s.tokenService); err != nil {
 			return nil, err
 		} else if token != nil {
-			useToken(&options, token)
-		} else if strings.Contains(r.String("hadoop.rpc.protection", "authentication"), "authentication") {
-			s.delegated = settings // a token is no use where calls must be signed or encrypted
+			useToken(&options, token, site["hadoop.rpc.protection"])
+		} else {
+			s.delegated = settings
 		}
 	}
 	s.connect = func() (_ *hdfs.Client, err error) {
@@ -73,6 +71,13 @@ func open(ctx context.Context, root string, settings *vfs.Settings) (vfs.Store, 
 	}
 	runtime.AddCleanup(s, func(l *link) { l.drop(l.client) }, s.link)
 	return s, nil
+}
+
+func withPort(authority string) string {
+	if _, _, err := net.SplitHostPort(authority); err != nil {
+		return net.JoinHostPort(authority, defaultPort)
+	}
+	return authority
 }
 
 // A link is the client in use. The library's own shuns a name node for seconds after any

@@ -32,7 +32,8 @@ type service struct {
 	replication int   // or zero for the server's
 	blockSize   int64 // likewise
 
-	link *link
+	link         *link
+	tokenService string // under Kerberos
 
 	mu        sync.Mutex
 	delegated *vfs.Settings // with a token; nil without Kerberos
