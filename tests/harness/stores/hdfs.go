@@ -1,9 +1,7 @@
 package stores
 
 import (
-	"bufio"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"os/exec"
@@ -11,8 +9,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/iskra-engine/iskra/tests/harness"
 )
 
 // A Hadoop is a name service of two name nodes, called "service". Its data nodes are named
@@ -21,52 +17,37 @@ type Hadoop struct {
 	Store
 	ConfDir string // has the properties in hdfs-site.xml
 
-	mu      sync.Mutex
-	input   io.Writer
-	answers *bufio.Scanner
-	log     *harness.Output
+	console *console
 }
 
 // HDFS returns a name service with no authentication.
-var HDFS = shared(func() *Hadoop { return startHadoop(nil, nil, nil) })
+var HDFS = shared(plainHDFS)
+
+var plainHDFS = sync.OnceValue(func() *Hadoop { return startHadoop(nil, nil, nil) })
 
 func startHadoop(flags []string, server, both map[string]string) *Hadoop {
 	dir := newFolder()
-	arguments := append(flags, "-Xmx512m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", harness.Root(".cache/maven/hadoop/*"), harness.Root("tests/harness/stores/Hdfs.java"), dir)
+	arguments := []string{dir}
 	for _, properties := range []map[string]string{server, both} {
 		for key, value := range properties {
 			arguments = append(arguments, key+"="+value)
 		}
 	}
-	java := exec.Command("java", arguments...)
-	java.Dir = dir
-	h := &Hadoop{input: must(java.StdinPipe()), answers: bufio.NewScanner(must(java.StdoutPipe())), ConfDir: newFolder()}
-	if h.log = start(java); !h.answers.Scan() {
-		panic(h.log.String())
-	}
-	ports := strings.Fields(h.answers.Text())
+	console, ready := startConsole(dir, flags, dir, "Hdfs.java", arguments)
+	h, ports := &Hadoop{console: console, ConfDir: newFolder()}, strings.Fields(ready)
 	h.Store = Store{"HDFS", "hdfs://service", map[string]string{
 		"dfs.nameservices": "service", "dfs.ha.namenodes.service": "a,b",
 		"dfs.namenode.rpc-address.service.a": "localhost:" + ports[0], "dfs.namenode.rpc-address.service.b": "localhost:" + ports[1],
 	}}
 	maps.Copy(h.Properties, both)
-	site := "<configuration>"
-	for key, value := range h.Properties {
-		site += fmt.Sprintf("<property><name>%s</name><value>%s</value></property>", key, value)
-	}
-	check(os.WriteFile(filepath.Join(h.ConfDir, "hdfs-site.xml"), []byte(site+"</configuration>"), 0o600))
+	writeSite(h.ConfDir, "hdfs-site.xml", h.Properties)
 	return h
 }
 
 // Ask has Hadoop's own client carry out a command of Hdfs.java.
 func (h *Hadoop) Ask(t testing.TB, words ...string) string {
 	t.Helper()
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if fmt.Fprintln(h.input, strings.ReplaceAll(strings.Join(words, " "), h.Root, "")); !h.answers.Scan() {
-		t.Fatalf("HDFS ended on %q:\n%s", words, h.log)
-	}
-	return h.answers.Text()
+	return h.console.Ask(t, strings.ReplaceAll(strings.Join(words, " "), h.Root, ""))
 }
 
 // Realm and Principal are those of the user of [SecureHDFS].
@@ -77,13 +58,17 @@ type Kerberized struct {
 	*Hadoop
 	Krb5Conf, Keytab string
 	Tickets          string // a cache that kinit has filled
+
+	serverKeytab string
 }
 
 // SecureHDFS and PrivateHDFS return name services with a KDC each. The latter encrypts calls too.
 var (
 	SecureHDFS  = shared(func() Kerberized { return startKerberized("authentication") })
-	PrivateHDFS = shared(func() Kerberized { return startKerberized("privacy") })
+	PrivateHDFS = shared(privateHDFS)
 )
+
+var privateHDFS = sync.OnceValue(func() Kerberized { return startKerberized("privacy") })
 
 func startKerberized(protection string) Kerberized {
 	dir, port := newFolder(), freePorts(1)[0]
@@ -109,6 +94,7 @@ func startKerberized(protection string) Kerberized {
 	}
 	check(command("/usr/sbin/kdb5_util", "create", "-s", "-P", "master").Run())
 	servers := filepath.Join(dir, "hdfs.keytab")
+	k.serverKeytab = servers
 	for principal, keytab := range map[string]string{Principal: k.Keytab, "hdfs/localhost": servers, "HTTP/localhost": servers} {
 		check(command("/usr/sbin/kadmin.local", "addprinc", "-randkey", principal).Run())
 		check(command("/usr/sbin/kadmin.local", "ktadd", "-k", keytab, principal).Run())

@@ -1,4 +1,4 @@
-<!-- The jars of HDFS, for `make test-storage`. -->
+<!-- The jars of HDFS and YARN, for `make test-storage` and `make test-managers`. -->
 <project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>iskra</groupId>
@@ -9,6 +9,16 @@
       <groupId>org.apache.hadoop</groupId>
       <artifactId>hadoop-client-minicluster</artifactId>
       <version>3.5.0</version>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-reload4j</artifactId>
+      <version>1.7.36</version>
+    </dependency>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <version>1.82</version>
     </dependency>
   </dependencies>
 </project>

@@ -1,4 +1,4 @@
-// Package stores starts real servers of S3, HDFS and databases on loopback. Each is started once for a test
+// Package stores starts real servers of S3, HDFS, YARN and databases on loopback. Each is started once for a test
 // binary, whose TestMain must call [Stop]. `make test-storage` installs them.
 package stores
 
