@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"slices"
 	"strings"
 	"time"
 
@@ -112,12 +111,9 @@ func (c *Client) Close() {
 	}
 }
 
-// notReady are the exceptions of a server that stands by, is starting or is overloaded.
-var notReady = []string{"StandbyException", "RetriableException", "RMNotYetActiveException", "NMNotYetReadyException"}
-
 func isUnanswered(err error) bool {
 	if e, ok := errors.AsType[*Exception](err); ok {
-		return slices.Contains(notReady, e.Class)
+		return e.IsTemporary()
 	}
 	_, isNetwork := errors.AsType[*net.OpError](err)
 	return isNetwork || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)

@@ -10,6 +10,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"io"
+	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -32,6 +33,11 @@ func NewException(class, text string) *Exception {
 }
 
 func (e *Exception) Error() string { return e.Class + ": " + e.Message }
+
+// IsTemporary reports whether the server stands by, is starting or is overloaded.
+func (e *Exception) IsTemporary() bool {
+	return slices.Contains([]string{"StandbyException", "RetriableException", "RMNotYetActiveException", "NMNotYetReadyException"}, e.Class)
+}
 
 // IsException reports whether an error is an [Exception] of a class.
 func IsException(err error, class string) bool {

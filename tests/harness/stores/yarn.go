@@ -53,7 +53,7 @@ func startYarn(files *Hadoop, flags []string, more map[string]string) *Yarn {
 		"yarn.node-labels.enabled": "true", "yarn.node-labels.fs-store.root-dir": "file://" + y.Dir + "/labels",
 		"yarn.nodemanager.resource.memory-mb": "8192", "yarn.nodemanager.resource.cpu-vcores": "8",
 		"yarn.nodemanager.container-monitor.enabled": "false", "yarn.nodemanager.disk-health-checker.enable": "false",
-		"yarn.nodemanager.env-whitelist": "PATH,LANG",
+		"yarn.nodemanager.env-whitelist": "PATH,LANG", "yarn.nodemanager.user-home-dir": y.Dir,
 	}
 	services := []string{"address", "scheduler.address", "admin.address", "resource-tracker.address", "webapp.address"}
 	for i, port := range freePorts(2 * len(services)) {
