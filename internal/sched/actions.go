@@ -39,7 +39,10 @@ type HandOver struct {
 }
 
 // RequestExecutors says how many the application wants in all, under dynamic allocation.
-type RequestExecutors struct{ Total int }
+type RequestExecutors struct {
+	Total int
+	Hosts map[string]int // how many waiting tasks have their input on each
+}
 
 // ForgetTaskSet says that no task of the set is running or will be launched.
 // It comes once for every set, even one that launched nothing.

@@ -73,8 +73,28 @@ func (s *Scheduler) request(executors int) {
 	policy := s.config.Allocation
 	if executors = min(max(executors, policy.Min), policy.Max); executors != s.allocator.requested {
 		s.allocator.requested = executors
-		s.emit(RequestExecutors{Total: executors})
+		s.emit(RequestExecutors{Total: executors, Hosts: s.preferredHosts(executors)})
 	}
+}
+
+// preferredHosts counts the waiting tasks that prefer each host, if some executors are yet to be placed.
+func (s *Scheduler) preferredHosts(executors int) (tasks map[string]int) {
+	if executors <= s.staying() {
+		return nil
+	}
+	tasks = map[string]int{}
+	for _, p := range s.pools.ready {
+		for _, set := range p.ready {
+			for host, indexes := range set.pending.byHost {
+				for _, index := range *indexes {
+					if set.pending.has(int(index)) {
+						tasks[host]++
+					}
+				}
+			}
+		}
+	}
+	return tasks
 }
 
 func (s *Scheduler) staying() int { return len(s.cluster.executors) - len(s.retiring) }

@@ -57,7 +57,11 @@ func (tr *transcript) describe(action Action) {
 		}
 		tr.printf("e%d hands e%d %s", a.From, a.To, strings.Join(blocks, ", "))
 	case RequestExecutors:
-		tr.printf("request %d executors", a.Total)
+		if len(a.Hosts) > 0 {
+			tr.printf("request %d executors, for tasks on %v", a.Total, a.Hosts)
+		} else {
+			tr.printf("request %d executors", a.Total)
+		}
 	case TaskAccepted:
 		tr.printf("accept t%d", a.Task)
 	case DropOutput:
