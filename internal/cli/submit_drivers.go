@@ -139,6 +139,8 @@ func describeDriver(status protocol.DriverStatus) string {
 	text := status.ID + " " + status.State
 	if status.Worker != "" {
 		text += fmt.Sprintf(" on %s (%s)", status.Host, status.Worker)
+	} else if status.Host != "" {
+		text += " on " + status.Host
 	}
 	if status.Attempt > 0 {
 		text += fmt.Sprintf(" in attempt %d", status.Attempt+1)

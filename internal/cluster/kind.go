@@ -3,6 +3,7 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"net"
 	"strings"
 
 	"github.com/iskra-engine/iskra/internal/conf"
@@ -28,6 +29,22 @@ type Kind struct {
 	// WaitKey is the property that has a submitter wait for its driver, and Waits is its default.
 	WaitKey string
 	Waits   bool
+}
+
+// HostTowards returns this machine's address on the route to the manager.
+func (k Kind) HostTowards(c *conf.Conf) (string, error) {
+	addrs, err := k.Addrs(c)
+	if err != nil {
+		return "", err
+	}
+	for _, addr := range addrs {
+		var conn net.Conn
+		if conn, err = net.Dial("udp", addr); err == nil { // which sends nothing
+			defer conn.Close()
+			return conn.LocalAddr().(*net.UDPAddr).IP.String(), nil
+		}
+	}
+	return "", fmt.Errorf("cannot reach the master %s: %w", MasterURL(c), err)
 }
 
 var kinds []Kind

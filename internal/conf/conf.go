@@ -20,6 +20,13 @@ type Conf struct {
 // New returns a Conf with no properties.
 func New() *Conf { return &Conf{values: map[string]string{}} }
 
+// From returns a Conf with a copy of values.
+func From(values map[string]string) *Conf {
+	c := New()
+	maps.Copy(c.values, values)
+	return c
+}
+
 // Set gives key a value, replacing any earlier one.
 func (c *Conf) Set(key, value string) {
 	c.mu.Lock()

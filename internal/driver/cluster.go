@@ -89,22 +89,6 @@ func advertised(host string, l net.Listener) string {
 	return net.JoinHostPort(host, port)
 }
 
-// hostTowards returns this machine's address on the route to any of the masters.
-func hostTowards(manager cluster.Kind, c *conf.Conf) (string, error) {
-	addrs, err := manager.Addrs(c)
-	if err != nil {
-		return "", err
-	}
-	for _, addr := range addrs {
-		var conn net.Conn
-		if conn, err = net.Dial("udp", addr); err == nil { // which sends nothing
-			defer conn.Close()
-			return conn.LocalAddr().(*net.UDPAddr).IP.String(), nil
-		}
-	}
-	return "", fmt.Errorf("cannot reach the master %s: %w", cluster.MasterURL(c), err)
-}
-
 func (c *clustered) appID() string { return c.manager.AppID() }
 
 // parallelism is the number of cores. The executors of a new application

@@ -133,7 +133,7 @@ func (s *settings) readMaster(c *conf.Conf) (err error) {
 // findHosts fills in the addresses that the user has left to the driver.
 func (s *settings) findHosts(c *conf.Conf) (err error) {
 	if s.driverHost == "" && s.localCores == 0 {
-		s.driverHost, err = hostTowards(s.manager, c)
+		s.driverHost, err = s.manager.HostTowards(c)
 	}
 	s.driverHost = cmp.Or(s.driverHost, "127.0.0.1")
 	s.bindHost = cmp.Or(s.bindHost, s.driverHost)

@@ -20,8 +20,10 @@ func openProgram(app cluster.Application) (_ *program, err error) {
 			p.files.Close()
 		}
 	}()
-	if p.assignment.Binary, err = p.files.Add(app.Binary); err != nil {
-		return nil, fmt.Errorf("the application's binary: %w", err)
+	if app.Binary != "" { // else the nodes have it
+		if p.assignment.Binary, err = p.files.Add(app.Binary); err != nil {
+			return nil, fmt.Errorf("the application's binary: %w", err)
+		}
 	}
 	if p.assignment.Files, err = p.files.AddAll(app.Files); err != nil {
 		return nil, fmt.Errorf("spark.files: %w", err)

@@ -93,20 +93,9 @@ func RunExecutor(t Ticket, s rpc.Secret, c Container) error {
 }
 
 func runAssigned(ctx context.Context, lease *protocol.Conn, a protocol.Assign, t Ticket, s rpc.Secret, c Container) (none protocol.Ended, _ error) {
-	if err := c.prepare(); err != nil {
+	binary, err := c.Place(ctx, lease, a)
+	if err != nil {
 		return none, err
-	}
-	binary, _ := os.Executable()
-	if !holds(binary, a.Binary) {
-		binary = filepath.Join(c.Dir, ownFolder, a.Binary.Name)
-		if err := fetch(ctx, lease, a.Binary, binary); err != nil {
-			return none, err
-		}
-	}
-	for _, file := range a.Files {
-		if err := fetch(ctx, lease, file, filepath.Join(c.Dir, file.Name)); err != nil {
-			return none, err
-		}
 	}
 	end, err := supervise.Executor{
 		Binary: binary, Dir: c.Dir, Assign: a, Lease: lease, Keeper: passOn(),
@@ -121,6 +110,26 @@ func runAssigned(ctx context.Context, lease *protocol.Conn, a protocol.Assign, t
 		err = fmt.Errorf("the driver's binary is not for %s; use --deploy-mode cluster, or a driver on that platform", protocol.Platform)
 	}
 	return end, err
+}
+
+// Place fetches what the working folder lacks of an assignment, and returns the path of its binary.
+func (c *Container) Place(ctx context.Context, lease *protocol.Conn, a protocol.Assign) (string, error) {
+	if err := c.prepare(); err != nil {
+		return "", err
+	}
+	for _, file := range a.Files {
+		if err := fetch(ctx, lease, file, filepath.Join(c.Dir, file.Name)); err != nil {
+			return "", err
+		}
+	}
+	if self, err := os.Executable(); a.Binary == (protocol.File{}) || holds(self, a.Binary) {
+		return self, err
+	}
+	binary := filepath.Join(c.Dir, ownFolder, "bin", a.Binary.Name)
+	if err := os.MkdirAll(filepath.Dir(binary), 0o700); err != nil {
+		return "", err
+	}
+	return binary, fetch(ctx, lease, a.Binary, binary)
 }
 
 func holds(path string, file protocol.File) bool {

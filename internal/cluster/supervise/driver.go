@@ -77,10 +77,7 @@ func StoppedFor(cause error) protocol.DriverEnded {
 
 // properties are the submitter's, but for those that only this machine can know.
 func (d Driver) properties() *conf.Conf {
-	c := conf.New()
-	for key, value := range d.Properties {
-		c.Set(key, value)
-	}
+	c := conf.From(d.Properties)
 	c.Set("spark.driver.host", d.Host)
 	c.Set("spark.driver.bindAddress", d.Host)
 	return c

@@ -10,6 +10,7 @@ import (
 const ownKeys = `
 spark.iskra.driver.leasePort
 spark.iskra.files.lenient
+spark.iskra.mesos.waitAppCompletion
 spark.iskra.server.postgres.port
 spark.iskra.sql.batchRows
 spark.iskra.sql.buckets
