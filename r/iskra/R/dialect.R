@@ -79,20 +79,18 @@ refuse_unique_indexes <- function(indexes) {
   if (length(indexes) > 0) stop("Iskra has no indexes, so it cannot keep columns unique.", call. = FALSE)
 }
 
-path_of <- function(con, table) as.character(unclass(dbplyr::as_table_path(table, con)))
-
 db_copy_to.IskraConnection <- function(con, table, values, ..., overwrite = FALSE, types = NULL, temporary = TRUE,
                                        unique_indexes = NULL, indexes = NULL, analyze = TRUE, in_transaction = TRUE) {
   refuse_unique_indexes(unique_indexes)
-  save_frame(con, path_of(con, table), values, types, temporary, overwrite)
+  table <- dbplyr::as_table_path(table, con)
+  save_frame(con, unclass(table), values, types, temporary, overwrite)
   table
 }
 
-# A view of the query would run it again at each use, and so would not be what compute promises.
 db_compute.IskraConnection <- function(con, table, sql, ..., overwrite = FALSE, temporary = TRUE,
                                        unique_indexes = list(), indexes = list(), analyze = TRUE, in_transaction = TRUE) {
   refuse_unique_indexes(unique_indexes)
-  rows <- sql_relation(as.character(sql))
-  with_kept_rows(con@session, function(keep) save_rows(con, path_of(con, table), if (temporary) keep(rows) else rows, temporary, overwrite))
+  table <- dbplyr::as_table_path(table, con)
+  save_computed(con, unclass(table), sql_relation(as.character(sql)), temporary, overwrite)
   table
 }

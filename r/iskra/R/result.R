@@ -27,7 +27,7 @@ setMethod("dbBind", "IskraResult", function(res, params, ...) {
   if (length(unique(lengths(params))) != 1) stop("`params` must be a list of vectors of one length.", call. = FALSE)
   if (!any(nzchar(names(params)))) names(params) <- NULL
   if (!all(nzchar(names(params)))) stop("Give names to all of `params`, for :name, or to none, for ?.", call. = FALSE)
-  relation <- function(i, text = res@statement) sql_relation(text, lapply(params, `[`, i))
+  relation <- function(i, text = res@statement) sql_relation(text, lapply(params, function(values) values[i]))
   relations <- lapply(seq_along(params[[1]]), relation)
   if (length(relations) == 0 && state$is_query) { # which still has columns
     relations <- list(relation(NA_integer_, paste0("SELECT * FROM (", res@statement, "\n) LIMIT 0")))
@@ -85,7 +85,9 @@ setMethod("dbFetch", "IskraResult", function(res, n = -1, ...) {
     return(data.frame())
   }
   read_until(res, n + 1) # one more tells whether it has completed
-  table <- do.call(arrow::concat_tables, c(state$held, unify_schemas = FALSE))
+  # Runs may differ in which columns can be NULL.
+  alike <- all(vapply(state$held, function(part) part$schema == state$held[[1]]$schema, NA))
+  table <- do.call(arrow::concat_tables, c(state$held, unify_schemas = !alike))
   n <- min(n, state$held_rows)
   frame <- to_data_frame(table$Slice(0, n), res@conn@bigint)
   list2env(list(held = list(table$Slice(n)), held_rows = state$held_rows - n, fetched = state$fetched + n), state)

@@ -37,6 +37,11 @@ save_rows <- function(conn, name, rows, temporary, overwrite) {
   if (hidden) dbExecute(conn, paste("DROP VIEW", name))
 }
 
+# A view of the relation itself would compute it again at each use.
+save_computed <- function(conn, name, relation, temporary, overwrite) {
+  with_kept_rows(conn@session, function(keep) save_rows(conn, name, if (temporary) keep(relation) else relation, temporary, overwrite))
+}
+
 # Types are named by the columns that they are for.
 save_frame <- function(conn, name, frame, types, temporary, overwrite) {
   if (length(types) > 0 && (!is.character(types) || is.null(names(types)))) stop("Types must be a named character vector.", call. = FALSE)
@@ -46,9 +51,10 @@ save_frame <- function(conn, name, frame, types, temporary, overwrite) {
       columns <- quote_name(names(frame))
       cast <- match(names(types), names(frame))
       columns[cast] <- sprintf("CAST(%s AS %s) AS %1$s", columns[cast], types)
-      rows <- sql_over(paste("SELECT", toString(columns), "FROM iskra_rows"), rows)
+      save_computed(conn, name, sql_over(paste("SELECT", toString(columns), "FROM iskra_rows"), rows), temporary, overwrite)
+    } else {
+      save_rows(conn, name, rows, temporary, overwrite)
     }
-    save_rows(conn, name, rows, temporary, overwrite)
   })
 }
 
@@ -63,13 +69,11 @@ append_frame <- function(conn, name, frame) {
     # A union alone would widen the types, and match columns by position.
     schema <- run(session, "schema", root = sql_relation(paste("SELECT * FROM", name, "LIMIT 0")))[[1]]
     added <- proto("Relation", to_schema = proto("ToSchema", input = rows, schema = schema))
-    with_kept_rows(session, function(keep) {
-      save_rows(conn, name, keep(union_all(list(sql_relation(paste("SELECT * FROM", name)), added))), temporary = TRUE, overwrite = TRUE)
-    })
+    save_computed(conn, name, union_all(list(sql_relation(paste("SELECT * FROM", name)), added)), temporary = TRUE, overwrite = TRUE)
   })
 }
 
-setMethod("dbWriteTable", c("IskraConnection", "ANY"), function(conn, name, value, ..., row.names = FALSE, overwrite = FALSE,
+setMethod("dbWriteTable", c("IskraConnection", "character"), function(conn, name, value, ..., row.names = FALSE, overwrite = FALSE,
                                                                 append = FALSE, field.types = NULL, temporary = FALSE) {
   refuse_others(...)
   check_flags(overwrite = overwrite, append = append, temporary = temporary)
@@ -107,7 +111,7 @@ setMethod("dbCreateTable", "IskraConnection", function(conn, name, fields, ..., 
   invisible(TRUE)
 })
 
-setMethod("dbRemoveTable", c("IskraConnection", "ANY"), function(conn, name, ..., temporary = FALSE, fail_if_missing = TRUE) {
+setMethod("dbRemoveTable", c("IskraConnection", "character"), function(conn, name, ..., temporary = FALSE, fail_if_missing = TRUE) {
   refuse_others(...)
   name <- table_name(conn, name)
   if ((if (temporary) is_temporary else table_exists)(conn, name)) {
@@ -119,6 +123,6 @@ setMethod("dbRemoveTable", c("IskraConnection", "ANY"), function(conn, name, ...
   invisible(TRUE)
 })
 
-setMethod("dbExistsTable", c("IskraConnection", "ANY"), function(conn, name, ...) table_exists(conn, table_name(conn, name)))
+setMethod("dbExistsTable", c("IskraConnection", "character"), function(conn, name, ...) table_exists(conn, table_name(conn, name)))
 
 setMethod("dbListTables", "IskraConnection", function(conn, ...) unique(dbGetQuery(conn, "SHOW TABLES")$tableName))

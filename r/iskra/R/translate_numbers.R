@@ -12,7 +12,9 @@ operand <- function(value, code, whole = FALSE) {
 
 infix <- function(operator, whole = TRUE) {
   function(x, y) {
-    x <- operand(x, substitute(x), whole)
+    code <- substitute(x)
+    if (missing(y) && is_constant(x)) return(match.fun(operator)(x)) # to R, -1 is a call
+    x <- operand(x, code, whole)
     if (missing(y)) return(fill("{.sql operator}({x})"))
     y <- operand(y, substitute(y), whole)
     fill("{x} {.sql operator} {y}")
@@ -45,12 +47,15 @@ any_null <- function(values) dbplyr::sql(paste(vapply(values, function(x) fill("
 number_functions <- list(
   `+` = infix("+"), `-` = infix("-"), `*` = infix("*", whole = FALSE), `/` = divide,
   `==` = infix("="), `!=` = infix("!="), `<` = infix("<"), `<=` = infix("<="), `>` = infix(">"), `>=` = infix(">="),
+  xor = function(x, y) fill("(({x}) != ({y}))"),
   `%/%` = function(x, y) whole_number("FLOOR", divide(x, y)),
   `%%` = function(x, y) {
     positive <- is_constant(y) && isTRUE(y > 0)
     y <- operand(y, NULL, whole = TRUE)
     if (positive) fill("PMOD({x}, {y})") else fill("IF(({y}) < 0, -PMOD(-({x}), -({y})), PMOD({x}, NULLIF({y}, 0)))")
   },
+  # R's own would turn a column into its name.
+  c = function(...) if (all(vapply(list(...), is_constant, NA))) c(...) else fill("({list(...)})"),
   # As in R, the answer is never missing.
   `%in%` = function(x, table) {
     if (length(table) == 0) return(FALSE)
