@@ -3,6 +3,7 @@ package pgwire
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
 	"github.com/iskra-engine/iskra/internal/sql/query"
@@ -47,6 +48,39 @@ func (c *conn) inferParameters(st *statement, parsed ast.Statement) {
 			}
 		}
 	}
+}
+
+// fitStrings is for [ast.Rewrite]. As in PostgreSQL, a string in INSERT ... VALUES is read as its
+// column's type, where Spark would refuse it. Drivers send booleans in that way.
+func (c *conn) fitStrings(insert *ast.Insert) any {
+	values, ok := insert.Query.(*ast.Values)
+	if !ok {
+		return nil
+	}
+	columns := sync.OnceValue(func() []types.Field { return c.columnsGiven(insert) })
+	fitted := &ast.Values{At: values.At}
+	for _, row := range values.Rows {
+		row = slices.Clone(row)
+		for i, e := range row {
+			if literal, ok := e.(*ast.Literal); ok && literal.Type.Kind == types.KindString && i < len(columns()) {
+				row[i] = readAs(columns()[i].Type, literal)
+			}
+		}
+		fitted.Rows = append(fitted.Rows, row)
+	}
+	changed := *insert
+	changed.Query = fitted
+	return &changed
+}
+
+func readAs(t *types.Type, text *ast.Literal) ast.Expr {
+	if bytes, ok := bytesIn(text.Type, text.Value); ok && t.Kind == types.KindBinary {
+		return &ast.Literal{At: text.At, Type: t, Value: bytes}
+	}
+	if t.Kind == types.KindBinary || pgTypeOf(t).oid == pgTypeOf(types.String).oid {
+		return text
+	}
+	return &ast.Cast{At: text.At, Expr: text, Type: t, ANSI: new(true)}
 }
 
 // fitted chooses the kind of an interval that is null or zero, and so does not show it.

@@ -73,6 +73,21 @@ func TestQuotingIsPostgreSQLs(t *testing.T) {
 	}
 }
 
+func TestANewTableMayHavePostgreSQLsTypes(t *testing.T) {
+	start(t).script(`
+		CREATE TABLE IF NOT EXISTS default.typed ("a b" TEXT, text DOUBLE PRECISION, name DECIMAL(5, 2), bool bytea, v VARCHAR(3)); SELECT count(*) FROM typed => 0
+		INSERT INTO typed VALUES ('x', 1, 2, X'00', 'v'); SELECT typeof("a b"), typeof(text), typeof(name), typeof(bool) FROM typed => string double decimal(5,2) binary
+		CREATE TABLE copied (SELECT v text FROM typed); SELECT text FROM copied => v`)
+}
+
+func TestAnInsertedStringTakesItsColumnsType(t *testing.T) {
+	start(t).script(`
+		CREATE TABLE fitted (ok BOOLEAN, n INT, b BINARY, s STRING); SELECT count(*) FROM fitted => 0
+		INSERT INTO fitted VALUES ('1', '7', '\x00ff', '\x00'), ('f', 8, NULL, '1'); SELECT * FROM fitted WHERE ok => t 7 \x00ff \x00
+		INSERT INTO fitted (s, n) VALUES ('a', '9'); SELECT sum(n) FROM fitted => 24
+		INSERT INTO fitted (n) VALUES ('seven') => 22018`)
+}
+
 func TestAnErrorPointsIntoTheClientsText(t *testing.T) {
 	const sql = `SELECT 1; SELECT 'ż\\', /* c */ nope`
 	_, err := start(t).PgConn().Exec(ctx, sql).ReadAll()

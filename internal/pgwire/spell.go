@@ -18,8 +18,8 @@ var sparkEscapes = strings.NewReplacer(`\`, `\\`, `'`, `\'`, `${`, `$\{`)
 
 func quoteText(value string) string { return "'" + sparkEscapes.Replace(value) + "'" }
 
-// castNames are those of PostgreSQL's types that drivers write after :: and that Spark lacks.
-var castNames = map[string]string{
+// ownTypes are those of PostgreSQL's that drivers write in casts and new tables, and that Spark lacks.
+var ownTypes = map[string]string{
 	"bool": "BOOLEAN", "int2": "SMALLINT", "int4": "INT", "int8": "BIGINT", "oid": "BIGINT", "float4": "FLOAT", "float8": "DOUBLE",
 	"text": "STRING", "name": "STRING", "varchar": "STRING", "bpchar": "STRING", "bytea": "BINARY", "timestamptz": "TIMESTAMP",
 }
@@ -31,6 +31,7 @@ var exactCasts = map[string]uint32{"numeric": oidNumeric, "bytea": oidBytea}
 // spell writes the statement for Spark's parser, with a ? for each use of a parameter.
 func (st *statement) spell(ts tokens) error {
 	var sql []byte
+	declared := columnTypes(ts)
 	for i := 0; i < len(ts); i++ {
 		t := ts[i]
 		// Nothing that was apart may come together, and no string may take a prefix.
@@ -42,7 +43,7 @@ func (st *statement) spell(ts tokens) error {
 		if ts.has(i+1, "::") && !ts.has(i+3, "(") {
 			exact = exactCasts[ts.at(i+2).name()]
 		}
-		spelt := t.value
+		spelt, isType := t.value, ts.has(i-1, "::") || declared[i]
 		switch {
 		case ts.qualifies(i, temporarySchema) || ts.qualifies(i, meta.Catalog) && ts.qualifies(i+2, temporarySchema):
 			spelt, i = "", i+1 // Spark's temporary views are in no database
@@ -69,15 +70,44 @@ func (st *statement) spell(ts tokens) error {
 			spelt, st.uses = "?", append(st.uses, n-1)
 		case t.is("?"):
 			return errorf(syntaxError, "a parameter is written $1, and not ?")
-		case ts.has(i-1, "::", "double", "precision"):
+		case isType && ts.has(i, "double", "precision"):
 			i++
-		case t.kind == word && ts.has(i-1, "::") && !ts.has(i+1, "("):
-			spelt = cmp.Or(castNames[t.name()], spelt)
+		case isType && t.kind == word && !ts.has(i+1, "("):
+			spelt = cmp.Or(ownTypes[t.name()], spelt)
 		}
 		sql = append(sql, spelt...)
 	}
 	st.sql = string(sql)
 	return nil
+}
+
+// columnTypes returns where the type of each column starts, if the tokens are a CREATE TABLE.
+func columnTypes(ts tokens) map[int]bool {
+	if !ts.has(0, "create") {
+		return nil
+	}
+	rest := ts[1:]
+	rest.take("or replace")
+	if rest.take("table", "external table", "temporary table") == "" {
+		return nil
+	}
+	rest.take("if not exists")
+	i := len(ts) - len(rest) + 1
+	for ts.has(i, ".") {
+		i += 2
+	}
+	starts := map[int]bool{}
+	for depth := 0; i < len(ts) && (depth > 0 || len(starts) == 0 && ts[i].is("(")); i++ {
+		if ts[i].is("(") {
+			depth++
+		} else if ts[i].is(")") {
+			depth--
+		}
+		if depth == 1 && (ts[i].is("(") || ts[i].is(",")) {
+			starts[i+2] = !ts.has(i+1, "constraint")
+		}
+	}
+	return starts
 }
 
 // sourceOffset returns where the client wrote the token that is at an offset of Spark's text.

@@ -155,8 +155,13 @@ func (c *conn) forSpark(st *statement, arguments []query.Argument) (serve.Statem
 	var err error
 	if st.ofCatalog {
 		s.Rewrite, err = c.catalogFor(st.sql)
-	} else if mayHaveBytes(s.Text, s.Arguments) {
-		s.Rewrite = compareBytes
+	} else if strings.HasPrefix(st.tag, "INSERT") || mayHaveBytes(s.Text, s.Arguments) {
+		s.Rewrite = func(node any) any {
+			if insert, ok := node.(*ast.Insert); ok {
+				return c.fitStrings(insert)
+			}
+			return compareBytes(node)
+		}
 	}
 	return s, err
 }
