@@ -35,6 +35,9 @@ CLASS_PATH     = $(shell echo $(abspath $(SPARK))/lib/python3*/site-packages/pys
 DRIVERS := .cache/drivers/installed
 JDBC    := .cache/jdbc/installed
 
+# R, with dplyr and the others that it is tested with.
+R := .cache/r/installed
+
 # A server of S3.
 SEAWEED := .cache/seaweedfs/bin/weed
 
@@ -184,11 +187,11 @@ test-sql: $(SPARK)/installed $(SQL_TESTS) $(EXTRA_JARS)
 
 # Runs beeline, psql and JDBC, ODBC and Python drivers against `iskra server`. Needs Python, Java 17, Maven, and root to
 # install Debian's clients. RECORD=1 takes the expected answers again, from Spark's Thrift server and from PostgreSQL.
-test-clients: $(SPARK)/installed $(DRIVERS) $(JDBC)
+test-clients: $(SPARK)/installed $(DRIVERS) $(JDBC) $(R)
 	@command -v psql >/dev/null && odbcinst -q -d -n 'PostgreSQL Unicode' >/dev/null || $(call debian,postgresql-client odbc-postgresql unixodbc)
 	$(if $(RECORD),@test -d /usr/share/doc/postgresql || $(call debian,postgresql))
 	SPARK_PYTHON=$(abspath $(SPARK))/bin/python DRIVERS_PYTHON=$(abspath $(dir $(DRIVERS)))/bin/python JDBC_JARS=$(abspath $(dir $(JDBC))) \
-		go test -count=1 -tags=clients $(if $(RECORD),-run,-skip)=TestRecord ./tests/clients
+		RSCRIPT=$(abspath $(dir $(R)))/bin/Rscript go test -count=1 -timeout=30m -tags=clients $(if $(RECORD),-run,-skip)=TestRecord ./tests/clients
 
 # Compares TPC-H and TPC-DS with DuckDB, locally and on a cluster. Needs Python.
 test-tpc: .cache/tpch-0.1/views.sql .cache/tpcds-0.1/views.sql
@@ -269,6 +272,10 @@ $(CLIENTS): .cache/pyspark-%/installed: tests/pyspark/clients/%.txt
 $(TPC) $(DRIVERS) $(PEERS) $(CLIENTS) $(SPARK)/installed:
 	python3 -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet -r $^
+	touch $@
+
+$(R): tests/clients/r-packages.txt
+	micromamba create -q -y -p $(abspath $(@D)) -c conda-forge $$(cat $<)
 	touch $@
 
 $(SEAWEED):

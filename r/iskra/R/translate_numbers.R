@@ -10,14 +10,13 @@ operand <- function(value, code, whole = FALSE) {
   if (is_operation) fill("({value})") else value
 }
 
-infix <- function(operator, whole = TRUE) {
+infix <- function(name, operator = name, whole = TRUE) {
   function(x, y) {
-    code <- substitute(x)
-    if (missing(y) && is_constant(x)) return(match.fun(operator)(x)) # to R, -1 is a call
-    x <- operand(x, code, whole)
-    if (missing(y)) return(fill("{.sql operator}({x})"))
-    y <- operand(y, substitute(y), whole)
-    fill("{x} {.sql operator} {y}")
+    code <- list(substitute(x), if (!missing(y)) substitute(y))
+    values <- if (missing(y)) list(x) else list(x, y)
+    if (all(vapply(values, is.numeric, NA))) return(do.call(name, values)) # so that -1 is a constant
+    x <- operand(x, code[[1]], whole)
+    if (missing(y)) fill("{.sql operator}({x})") else fill("{x} {.sql operator} {operand(y, code[[2]], whole)}")
   }
 }
 
@@ -46,7 +45,7 @@ any_null <- function(values) dbplyr::sql(paste(vapply(values, function(x) fill("
 
 number_functions <- list(
   `+` = infix("+"), `-` = infix("-"), `*` = infix("*", whole = FALSE), `/` = divide,
-  `==` = infix("="), `!=` = infix("!="), `<` = infix("<"), `<=` = infix("<="), `>` = infix(">"), `>=` = infix(">="),
+  `==` = infix("==", "="), `!=` = infix("!="), `<` = infix("<"), `<=` = infix("<="), `>` = infix(">"), `>=` = infix(">="),
   xor = function(x, y) fill("(({x}) != ({y}))"),
   `%/%` = function(x, y) whole_number("FLOOR", divide(x, y)),
   `%%` = function(x, y) {
@@ -55,14 +54,12 @@ number_functions <- list(
     if (positive) fill("PMOD({x}, {y})") else fill("IF(({y}) < 0, -PMOD(-({x}), -({y})), PMOD({x}, NULLIF({y}, 0)))")
   },
   # R's own would turn a column into its name.
-  c = function(...) if (all(vapply(list(...), is_constant, NA))) c(...) else fill("({list(...)})"),
+  c = function(...) if (all(vapply(list(...), is_constant, NA))) c(...) else stop("`c` takes only values, not columns.", call. = FALSE),
   # As in R, the answer is never missing.
   `%in%` = function(x, table) {
     if (length(table) == 0) return(FALSE)
-    if (!is_constant(table)) {
-      list <- if (startsWith(table, "(")) table else fill("({table})")
-      return(fill("COALESCE(({x}) IN {list}, ({x}) IS NULL AND ARRAY_SIZE(ARRAY_COMPACT(ARRAY{list})) < ARRAY_SIZE(ARRAY{list}))"))
-    }
+    if (dbplyr::is.ident(table)) stop("`%in%` cannot look in a whole column; use semi_join.", call. = FALSE)
+    if (dbplyr::is.sql(table)) return(fill("COALESCE(({x}) IN ({table}), FALSE)")) # a subquery
     list <- dbplyr::sql(quote_value(table))
     if (anyNA(table)) fill("COALESCE(({x}) IN ({list}), ({x}) IS NULL)") else fill("(({x}) IN ({list}) AND ({x}) IS NOT NULL)")
   },

@@ -7,12 +7,12 @@ period <- function(unit) function(x = 1L) fill("(INTERVAL '1' {.sql unit} * ({x}
 # A date plus INTERVAL DAY is a date only while the interval's type has no hours, which multiplying would add.
 whole_days <- function(each) function(x = 1L) fill("CAST(INT({x}) * {each} AS INTERVAL DAY)")
 
-to_date <- function(x) if (is_constant(x)) fill("{as.Date(x)}") else fill("CAST({x} AS DATE)")
+to_date <- function(x) if (is_constant(x)) as.Date(x) else fill("CAST({x} AS DATE)")
 
 to_timestamp <- function(x, tz = NULL) {
   if (is.null(tz)) return(fill("CAST({x} AS TIMESTAMP)"))
   if (!is_constant(x)) stop("`tz` is not supported for a column; the session's time zone applies.", call. = FALSE)
-  fill("{as.POSIXct(x, tz = tz)}")
+  as.POSIXct(x, tz = tz)
 }
 
 # From 1 on the day week_start, for which Monday is 1.

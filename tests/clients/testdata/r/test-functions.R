@@ -15,7 +15,7 @@ test_that("numbers are R's", {
 
 test_that("tests and choices are R's", {
   each(
-    ok & x > 0, ok | x > 0, !ok, xor(ok, x > 0), n1 %in% 1:3, n1 %in% c(1, NA), !n1 %in% c(1, 2), team %in% "red", n1 %in% !!integer(), n1 %in% c(-1, n2), size == "M",
+    ok & x > 0, ok | x > 0, !ok, xor(ok, x > 0), n1 %in% 1:3, n1 %in% c(1, NA), !n1 %in% c(1, 2), team %in% "red", n1 %in% !!integer(), n1 %in% c(-1, 2 * 2), day %in% c(as.Date("2020-02-29"), NA), size == "M",
     if_else(ok, x, 0), if_else(ok, "y", "n", missing = "?"), ifelse(x > 0, 1.5, NA), coalesce(x, n1, 0), na_if(n1, 1L),
     case_when(x > 5 ~ "high", x > 0 ~ "low", .default = "none"), between(n1, -1, 2), as.character(cut(x, c(-100, 0, 2.5, 100)))
   )
@@ -51,4 +51,13 @@ test_that("dates and times are lubridate's", {
     floor_date(time, "hour"), floor_date(time, "week"), as.Date(floor_date(day, "quarter")), format(time, "%Y/%m/%d at %H:%M"), format(day, "%b %j"),
     difftime(time, day, units = "hours"), as.numeric(difftime(day, as.Date("2020-01-01"), units = "days")), day < today(), time < Sys.time()
   )
+})
+
+test_that("what SQL would answer otherwise is refused", {
+  remote <- copy_to(connect(), people)
+  expect_error(collect(filter(remote, n1 %in% n2)), "semi_join")
+  expect_error(collect(filter(remote, n1 %in% c(1, n2))), "not columns")
+  expect_error(collect(mutate(remote, difftime(time, day))), "`units` must be given")
+  expect_error(collect(mutate(remote, format(time, "%U"))), "%U")
+  expect_error(collect(mutate(remote, gsub("(a)", "\\U\\1", text, perl = TRUE))), "change case")
 })
