@@ -124,7 +124,7 @@ test-streaming: $(SPARK)/installed $(BROKERS)
 	go test -count=1 ./tests/stateful -recorded $(abspath .cache/stateful)
 
 # Runs applications on Kubernetes, YARN and Mesos. MANAGERS chooses some, such as MANAGERS=Mesos.
-test-managers: $(SPARK)/installed
+test-managers: $(SPARK)/installed $(MAVEN)/mesos/schema
 	SPARK_PYTHON=$(abspath $(SPARK))/bin/python go test -count=1 -timeout=40m -tags=managers $(if $(MANAGERS),-run='$(MANAGERS)') ./tests/managers
 
 # Compares pyspark.ml with Spark's, and runs its examples. Needs Python and Java 17.
@@ -295,6 +295,10 @@ $(DATABASE_JARS): tests/databases/jars.txt
 $(JDBC) $(DATABASE_JARS):
 	for artifact in $$(cat $^); do $(MAVEN_COPY) -DoutputDirectory=$(@D) -Dmdep.stripVersion -Dmdep.overWriteReleases -Dartifact=$$artifact || exit; done
 	touch $@
+
+$(MAVEN)/mesos/schema: tests/managers/testdata/MesosSchema.java
+	$(MAVEN_COPY) -DoutputDirectory=$(@D) -Dartifact=org.apache.mesos:mesos:1.11.0:jar:shaded-protobuf
+	java -cp '$(@D)/*' $< >$@.new && mv $@.new $@
 
 # Such as spark-avro_2.13-4.3.0.jar
 $(MAVEN)/%.jar:

@@ -40,7 +40,7 @@ type manager interface {
 
 // conform tries what must hold on every manager.
 func conform(t *testing.T, m manager) {
-	scenarios := harness.Build(t, "tests/managers/testdata/scenarios")
+	scenarios := harness.Build(t, "./testdata/scenarios")
 	for _, c := range []struct {
 		name string
 		try  func(trial)
