@@ -182,7 +182,7 @@ func (r trial) lostExecutor() {
 
 func (r trial) dynamicAllocation() {
 	flags := []string{"--num-executors", "0"}
-	for _, setting := range []string{"enabled=true", "maxExecutors=2", "executorIdleTimeout=1s", "schedulerBacklogTimeout=1s", "shuffleTracking.timeout=1s"} {
+	for _, setting := range []string{"enabled=true", "maxExecutors=2", "executorIdleTimeout=1s", "schedulerBacklogTimeout=100ms", "shuffleTracking.timeout=1s"} {
 		flags = append(flags, "--conf", "spark.dynamicAllocation."+setting)
 	}
 	app := r.site.Submit(append(flags, r.scenarios, "breathe")...)
