@@ -2,10 +2,12 @@ package graph
 
 import (
 	"fmt"
+	"math/bits"
 	"slices"
 
 	"github.com/iskra-engine/iskra/internal/index"
 	"github.com/iskra-engine/iskra/internal/job"
+	"github.com/iskra-engine/iskra/internal/radix"
 	"github.com/iskra-engine/iskra/rdd"
 )
 
@@ -30,7 +32,8 @@ func reassemble[E any](s *shape, l layout, edges mail) *shape {
 type listingVertices struct{}
 
 func (listingVertices) run(t *task) error {
-	return t.keep(&vertexChunk[struct{}]{ids: t.vertices().ids})
+	ids := t.vertices().ids
+	return t.keep(&vertexChunk[struct{}]{ids, make([]struct{}, len(ids))})
 }
 
 type builtValues struct{}
@@ -51,71 +54,64 @@ type sortingEdges[E any] struct{ partitions int }
 
 func (s sortingEdges[E]) run(t *task) error {
 	var (
-		numbers [2]numbering
-		pieces  [2][][]int32
-		values  [][]E
-		edges   int
+		ids    [2][][]int64
+		values [][]E
+		edges  int
 	)
 	err := receive(t, func(c *edgeChunk[E]) error {
 		for _, e := range bothEnds {
-			piece := allocate[int32](t, len(c.values))
-			numbers[e].add(c.ids[e], piece)
-			pieces[e] = append(pieces[e], piece)
+			ids[e] = append(ids[e], c.ids[e])
 		}
 		values, edges = append(values, c.values), edges+len(c.values)
 		return checkBlock(edges, "edges")
 	})
+	b := new(edgeBlock)
+	for e := source; e <= target && err == nil; e++ {
+		b.replicas[e], b.ends[e] = renumber(t, ids[e], s.partitions)
+		ids[e], err = nil, t.Err()
+	}
 	if err != nil {
 		return err
 	}
-	b := new(edgeBlock)
-	var starts [2][]int32
-	for _, e := range bothEnds {
-		var moved []int32
-		b.replicas[e], moved = numbers[e].sorted(t, s.partitions)
-		numbers[e], starts[e] = numbering{}, allocate[int32](t, len(moved)+1)
-		for _, piece := range pieces[e] {
-			for i, number := range piece {
-				piece[i] = moved[number]
-			}
-			for _, replica := range piece {
-				starts[e][replica+1]++
-			}
-		}
-		accumulate(starts[e])
-	}
-	if err := t.Err(); err != nil {
-		return err
-	}
-	b.values = pick(slices.Concat(values...), b.sort(t, pieces, starts))
+	b.values = pick(slices.Concat(values...), b.sort(t))
 	return t.keep(b)
 }
 
-// sort fills the block by two counting sorts, and returns where each edge was among the pieces.
-// Parallel edges keep their order.
-func (b *edgeBlock) sort(t *task, pieces [2][][]int32, starts [2][]int32) (order []int32) {
+// sort puts the ends in order, and returns where each edge was. Parallel edges keep their order.
+//
+// It deals the edges into piles by the upper bits of their sources, so that each pile is sorted within the cache.
+func (b *edgeBlock) sort(t *task) (order []int32) {
+	const pileBits = 9
 	type entry struct{ source, target, edge int32 }
-	n := int(starts[source][len(starts[source])-1])
-	byTarget, next := allocate[entry](t, n), starts[target]
-	var edge int32
-	for p, targets := range pieces[target] {
-		for i, to := range targets {
-			byTarget[next[to]] = entry{pieces[source][p][i], to, edge}
-			next[to]++
-			edge++
+	sources, targets, replicas := b.ends[source], b.ends[target], len(b.replicas[source].ids)
+	shift, ends := max(bits.Len(uint(replicas))-pileBits, 0)&31, [1<<pileBits + 1]int32{}
+	for _, from := range sources {
+		ends[from>>shift+1]++
+	}
+	accumulate(ends[:])
+	piled := allocate[entry](t, b.len())
+	for edge, from := range sources {
+		piled[ends[from>>shift]] = entry{from, targets[edge], int32(edge)}
+		ends[from>>shift]++
+	}
+
+	order, b.starts = allocate[int32](t, b.len()), allocate[int32](t, replicas+1)
+	var sorter radix.Sorter
+	var pile []radix.Entry
+	at, width := 0, bits.Len(uint(len(b.replicas[target].ids)))&31
+	for _, end := range ends {
+		if pile = pile[:0]; int(end)-at > cap(pile) {
+			t.claim(int64(int(end)-at-cap(pile)) * 2 * radix.EntryBytes) // with the sorter's
+			pile = slices.Grow(pile, int(end)-at)
 		}
-	}
-	sources, targets, order := allocate[int32](t, n), allocate[int32](t, n), allocate[int32](t, n)
-	next = slices.Clone(starts[source])
-	for _, e := range byTarget {
-		at := next[e.source]
-		targets[at], order[at] = e.target, e.edge
-		next[e.source]++
-	}
-	b.ends, b.starts = [2][]int32{sources, targets}, starts[source]
-	for replica := range int32(len(b.starts) - 1) {
-		for at := b.starts[replica]; at < b.starts[replica+1]; at++ {
-			sources[at] = replica
+		for _, e := range piled[at:end] {
+			pile = append(pile, radix.Entry{Word: uint64(e.source)<<width | uint64(e.target), Row: uint32(e.edge)})
+		}
+		sorter.Sort(pile)
+		for _, e := range pile {
+			sources[at], targets[at], order[at] = int32(e.Word>>width), int32(e.Word&(1<<width-1)), int32(e.Row)
+			b.starts[sources[at]+1] = int32(at + 1) // since every replica has an edge
+			at++
 		}
 	}
 	return order
@@ -134,11 +130,7 @@ type announcing struct{}
 func (announcing) run(t *task) error {
 	b := t.edges()
 	for _, e := range bothEnds {
-		r := b.replicas[e]
-		degrees := make([]int32, len(r.ids))
-		for _, replica := range b.ends[e] {
-			degrees[replica]++
-		}
+		r, degrees := b.replicas[e], b.degrees(e)
 		for home, lo := range r.bounds[:len(r.bounds)-1] {
 			if hi := r.bounds[home+1]; hi > lo {
 				if err := t.send(home, &roster{t.partition, e, r.ids[lo:hi:hi], degrees[lo:hi:hi]}); err != nil {
@@ -156,32 +148,30 @@ func (r *roster) vertexIDs() []int64 { return r.ids }
 type routing struct{ partitions int }
 
 func (r routing) run(t *task) error {
-	b := new(vertexBlock)
-	var numbers numbering
-	var degrees [2][][]int32
-	for _, e := range bothEnds {
-		b.routes[e], degrees[e] = make([][]int32, r.partitions), make([][]int32, r.partitions)
-	}
+	var lists [][]int64
+	var rosters []*roster // of each list, or nil
+	listed := 0
 	err := receive(t, func(list interface{ vertexIDs() []int64 }) error {
-		route := allocate[int32](t, len(list.vertexIDs()))
-		numbers.add(list.vertexIDs(), route)
-		if r, ok := list.(*roster); ok {
-			b.routes[r.end][r.from], degrees[r.end][r.from] = route, r.degrees
-		}
-		return checkBlock(len(numbers.ids), "vertices")
+		from, _ := list.(*roster)
+		lists, rosters, listed = append(lists, list.vertexIDs()), append(rosters, from), listed+len(list.vertexIDs())
+		return checkBlock(listed, "replicas of vertices")
 	})
 	if err != nil {
 		return err
 	}
-	sorted, slots := numbers.sorted(t, 1)
-	b.ids = sorted.ids
+	sorted, slots := renumber(t, lists, 1)
+	b := &vertexBlock{ids: sorted.ids}
 	for _, e := range bothEnds {
-		b.degrees[e] = allocate[int64](t, len(b.ids))
-		for from, route := range b.routes[e] {
-			for i, number := range route {
-				route[i] = slots[number]
-				b.degrees[e][route[i]] += int64(degrees[e][from][i])
-			}
+		b.routes[e], b.degrees[e] = make([][]int32, r.partitions), allocate[int64](t, len(b.ids))
+	}
+	for i, from := range rosters {
+		route := slots[:len(lists[i])]
+		if slots = slots[len(route):]; from == nil {
+			continue
+		}
+		b.routes[from.end][from.from] = slices.Clone(route)
+		for at, slot := range route {
+			b.degrees[from.end][slot] += int64(from.degrees[at])
 		}
 	}
 	return t.keep(b)

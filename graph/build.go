@@ -62,8 +62,8 @@ func New[V, E any](ctx context.Context, vertices rdd.Pairs[int64, V], edges rdd.
 	if err != nil {
 		return g, err
 	}
-	l := o.strategy.layout(o.partitions)
-	placedEdges, placedVertices := placeEdges[E](l, o.strategy, edgeChunks), placeVertices[V](l, vertexChunks)
+	l := layout{partitions: o.partitions, strategy: o.strategy}
+	placedEdges, placedVertices := placeEdges[E](l, edgeChunks), placeVertices[V](l, vertexChunks)
 	s := assemble[E](sc, l, placedEdges, placedVertices)
 	s.shuffles = append(s.shuffles, placedEdges, placedVertices)
 	g = Graph[V, E]{s, deliver(userStep("VertexValues"), assigning[V]{missing}, placedVertices, s.vertices).Cache(), s.values}

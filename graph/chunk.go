@@ -1,6 +1,8 @@
 package graph
 
 import (
+	"slices"
+
 	"github.com/iskra-engine/iskra/internal/codec"
 	"github.com/iskra-engine/iskra/internal/explicit"
 	"github.com/iskra-engine/iskra/internal/index"
@@ -46,9 +48,27 @@ func (w *edgeWriter[E]) add(src, dst int64, value E) {
 	c := &w.chunk
 	c.ids[source], c.ids[target], c.values = append(c.ids[source], src), append(c.ids[target], dst), append(c.values, value)
 	if len(c.values) == w.limit {
-		w.flush()
-		*c = edgeChunk[E]{[2][]int64{make([]int64, 0, w.limit), make([]int64, 0, w.limit)}, make([]E, 0, w.limit)}
+		w.next()
 	}
+}
+
+func (w *edgeWriter[E]) addAll(edges []Edge[E]) {
+	for c := &w.chunk; len(edges) > 0; {
+		had, n := len(c.values), min(len(edges), w.limit-len(c.values))
+		src, dst, values := slices.Grow(c.ids[source], n)[:had+n], slices.Grow(c.ids[target], n)[:had+n], slices.Grow(c.values, n)[:had+n]
+		for i, e := range edges[:n] {
+			src[had+i], dst[had+i], values[had+i] = e.Src, e.Dst, e.Value
+		}
+		if *c, edges = (edgeChunk[E]{[2][]int64{src, dst}, values}), edges[n:]; had+n == w.limit {
+			w.next()
+		}
+	}
+}
+
+// next follows a chunk that is full.
+func (w *edgeWriter[E]) next() {
+	w.flush()
+	w.chunk = edgeChunk[E]{[2][]int64{make([]int64, 0, w.limit), make([]int64, 0, w.limit)}, make([]E, 0, w.limit)}
 }
 
 func (w *edgeWriter[E]) flush() error {
@@ -64,9 +84,7 @@ type packingEdges[E any] struct{}
 func (packingEdges[E]) Apply(in explicit.Input[Edge[E]], emit func(...row) error) error {
 	w := newEdgeWriter[E](func(chunk any) error { return emit(row{Value: chunk}) })
 	err := in.Batches(func(edges []Edge[E]) error {
-		for _, e := range edges {
-			w.add(e.Src, e.Dst, e.Value)
-		}
+		w.addAll(edges)
 		return w.err
 	})
 	if err != nil {
@@ -108,15 +126,18 @@ func packVertices[V any](vertices rdd.Pairs[int64, V]) mail {
 	return explicit.Map[rdd.Pair[int64, V], row](step("PackVertices"), rdd.Entries(vertices), packingVertices[V]{})
 }
 
-// deal calls send with the positions, of n, that belong in each partition that has some.
-func deal(n, partitions int, place func(i int) int, send func(to int, positions []int32) error) error {
-	places, bounds := make([]int32, n), make([]int32, partitions+1)
+// A dealer sorts the positions of rows by their partitions. It can be used again.
+type dealer struct{ places, positions []int32 }
+
+// deal lends send the positions, of n, that belong in each partition that has some.
+func (d *dealer) deal(n, partitions int, place func(i int) int, send func(to int, positions []int32) error) error {
+	d.places, d.positions = slices.Grow(d.places[:0], n)[:n], slices.Grow(d.positions[:0], n)[:n]
+	places, positions, bounds := d.places, d.positions, make([]int32, partitions+1)
 	for i := range places {
 		places[i] = int32(place(i))
 		bounds[places[i]+1]++
 	}
 	accumulate(bounds)
-	positions := make([]int32, n)
 	for i, to := range places {
 		positions[bounds[to]] = int32(i)
 		bounds[to]++
@@ -133,20 +154,17 @@ func deal(n, partitions int, place func(i int) int, send func(to int, positions 
 	return nil
 }
 
-type dealingEdges[E any] struct {
-	strategy   Strategy
-	partitions int
-}
+type dealingEdges[E any] struct{ layout }
 
-func placeEdges[E any](l layout, s Strategy, chunks mail) mail {
-	return l.exchange(deliver(step("PlaceEdges"), dealingEdges[E]{s, l.partitions}, chunks))
+func placeEdges[E any](l layout, chunks mail) mail {
+	return l.exchange(deliver(step("PlaceEdges"), dealingEdges[E]{l}, chunks))
 }
 
 func (d dealingEdges[E]) run(t *task) error {
-	place := d.strategy.placer(d.partitions)
+	place, dealer := d.placer(), new(dealer)
 	return receive(t, func(c *edgeChunk[E]) error {
 		src, dst := c.ids[source], c.ids[target]
-		return deal(len(src), d.partitions, func(i int) int { return place(src[i], dst[i]) }, func(to int, at []int32) error {
+		return dealer.deal(len(src), d.partitions, func(i int) int { return place(src[i], dst[i]) }, func(to int, at []int32) error {
 			return t.send(to, &edgeChunk[E]{[2][]int64{pick(src, at), pick(dst, at)}, pick(c.values, at)})
 		})
 	})
@@ -166,7 +184,7 @@ func (d dealingVertices[V]) run(t *task) error {
 
 // deal calls send with the part of the chunk that is for each home.
 func (c *vertexChunk[V]) deal(partitions int, send func(to int, part *vertexChunk[V]) error) error {
-	return deal(len(c.ids), partitions, func(i int) int { return home(c.ids[i], partitions) }, func(to int, at []int32) error {
+	return new(dealer).deal(len(c.ids), partitions, func(i int) int { return home(c.ids[i], partitions) }, func(to int, at []int32) error {
 		return send(to, &vertexChunk[V]{pick(c.ids, at), pick(c.values, at)})
 	})
 }

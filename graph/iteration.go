@@ -65,7 +65,7 @@ func (it *iteration) exchange(m mail) mail {
 
 // homeward is exchange for reports about only one end, which may be at home already.
 func (it *iteration) homeward(e end, reports mail) mail {
-	if it.atHome[e] {
+	if it.atHome(e) {
 		return reports
 	}
 	return it.exchange(reports)

@@ -36,8 +36,8 @@ func (s *shape) propagateLabels(ctx context.Context, rounds int) (blocks, error)
 
 // adjacency builds a shape with the same vertices, whose homes have all the edges that leave them.
 func (s *shape) adjacency(ctx context.Context, chunks mail) (*shape, error) {
-	l := EdgePartition1D.layout(s.partitions)
-	placed := placeEdges[struct{}](l, EdgePartition1D, chunks)
+	l := layout{partitions: s.partitions, strategy: EdgePartition1D}
+	placed := placeEdges[struct{}](l, chunks)
 	made := reassemble[struct{}](s, l, placed)
 	made.shuffles = append(made.shuffles, placed)
 	_, err := made.measure(ctx)

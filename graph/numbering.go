@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/iskra-engine/iskra/internal/index"
@@ -70,19 +71,72 @@ func (n *numbering) look(ids []int64, numbers []int32, adds bool) {
 	}
 }
 
-// sorted orders the ids by home and then by value, and says where each number has gone.
-func (n *numbering) sorted(t *task, partitions int) (r replicas, moved []int32) {
-	t.claim(index.Bytes(len(n.ids)) + int64(len(n.ids))*(8+2*radix.EntryBytes))
-	entries := make([]radix.Entry, len(n.ids))
-	r = replicas{ids: allocate[int64](t, len(n.ids)), bounds: make([]int32, partitions+1)}
-	for i, id := range n.ids {
+// renumber orders the distinct ids of some lists by home and then by value, and returns the place
+// among those of each element of each list in turn.
+//
+// It takes the ids a group at a time, since one index of them all would miss the cache at every look.
+func renumber(t *task, lists [][]int64, partitions int) (replicas, []int32) {
+	const groupSize = 1 << 15
+	n := 0
+	for _, list := range lists {
+		n += len(list)
+	}
+	mask := uint8(1<<min(bits.Len(uint(n/groupSize)), 8) - 1)
+	groups, starts := allocate[uint8](t, n)[:0], [257]int32{}
+	for _, list := range lists {
+		for _, id := range list {
+			group := uint8(hash(id)) & mask
+			groups = append(groups, group)
+			starts[int(group)+1]++
+		}
+	}
+	accumulate(starts[:])
+	grouped, next, rest := allocate[int64](t, n), starts, groups
+	for _, list := range lists {
+		for i, group := range rest[:len(list)] {
+			grouped[next[group]] = list[i]
+			next[group]++
+		}
+		rest = rest[len(list):]
+	}
+
+	var one numbering
+	var firsts [256]int // of each group among the distinct
+	numbers, distinct := allocate[int32](t, n), grouped[:0]
+	for group := range int(mask) + 1 {
+		one.ids = one.ids[:0]
+		one.index.Clear()
+		one.add(grouped[starts[group]:starts[group+1]], numbers[starts[group]:])
+		firsts[group], distinct = len(distinct), append(distinct, one.ids...)
+	}
+	r, moved := inOrder(t, distinct, partitions)
+	for group := range int(mask) + 1 {
+		own, moved := numbers[starts[group]:starts[group+1]], moved[firsts[group]:]
+		for i, number := range own {
+			own[i] = moved[number]
+		}
+	}
+	places := allocate[int32](t, n)
+	for i, group := range groups {
+		places[i] = numbers[starts[group]]
+		starts[group]++
+	}
+	return r, places
+}
+
+// inOrder orders distinct ids by home and then by value, and says where each has gone.
+func inOrder(t *task, ids []int64, partitions int) (r replicas, moved []int32) {
+	t.claim(int64(len(ids)) * radix.EntryBytes) // for the sorter
+	entries := allocate[radix.Entry](t, len(ids))
+	r = replicas{ids: allocate[int64](t, len(ids)), bounds: make([]int32, partitions+1)}
+	for i, id := range ids {
 		entries[i] = radix.Entry{Word: uint64(id) ^ 1<<63, Row: uint32(i)}
 		r.bounds[home(id, partitions)+1]++
 	}
 	new(radix.Sorter).Sort(entries)
 	accumulate(r.bounds)
 	next := slices.Clone(r.bounds)
-	moved = allocate[int32](t, len(n.ids))
+	moved = allocate[int32](t, len(ids))
 	for _, e := range entries {
 		id := int64(e.Word ^ 1<<63)
 		at := &next[home(id, partitions)]

@@ -1,7 +1,9 @@
 package graph_test
 
 import (
+	"cmp"
 	"maps"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -80,6 +82,24 @@ var operators = map[string]func(*trial){
 			return !hasSrc || !hasDst || keepEdge != nil && !keepEdge(tripletOf(e, r.vertices))
 		})
 	},
+	"Mask": func(r *trial) {
+		ids, ends := append(r.ids(), 12345), map[[2]int64]bool{}
+		listed, edges := r.randomPairs(ids), []edge{{Src: pick(r.random, ids...), Dst: pick(r.random, ids...)}}
+		for range len(r.edges) {
+			e := pick(r.random, r.edges...)
+			edges = append(edges, pick(r.random, e, e, edge{Src: e.Dst, Dst: e.Src}))
+		}
+		r.g = r.g.Mask(must(graph.New(r.ctx, r.sc.ParallelizePairs(listed, 2), r.sc.Parallelize(edges, 2), 0, r.randomOptions()...)))
+		others := firstOfEach(listed)
+		for _, e := range edges {
+			others[e.Src], others[e.Dst], ends[[2]int64{e.Src, e.Dst}] = 0, 0, true
+		}
+		maps.DeleteFunc(r.vertices, func(id, _ int64) bool {
+			_, found := others[id]
+			return !found
+		})
+		r.edges = slices.DeleteFunc(r.edges, func(e edge) bool { return !ends[[2]int64{e.Src, e.Dst}] })
+	},
 	"PartitionBy": func(r *trial) { r.g = must(r.g.PartitionBy(r.ctx, r.randomOptions()...)) },
 	"Cache":       func(r *trial) { r.g = r.g.Cache() },
 	"Unpersist":   func(r *trial) { r.g.Unpersist() },
@@ -130,7 +150,52 @@ func TestChainsOfOperatorsAgreeWithSlices(t *testing.T) {
 				e.SendToDst(e.Src() ^ e.Dst())
 			}
 		}, add), want)
+		r.expectNeighbors(pick(r.random, graph.Either, graph.Out, graph.In))
 	})
+}
+
+func (r *trial) expectNeighbors(d graph.Direction) {
+	want := map[int64][]int64{}
+	for _, e := range r.edges {
+		if d != graph.In {
+			want[e.Src] = append(want[e.Src], e.Dst)
+		}
+		if d != graph.Out {
+			want[e.Dst] = append(want[e.Dst], e.Src)
+		}
+	}
+	ids, pairs := must(r.g.CollectNeighborIDs(d).CollectAsMap(r.ctx)), must(r.g.CollectNeighbors(d).CollectAsMap(r.ctx))
+	if len(ids) != len(r.vertices) || len(pairs) != len(r.vertices) {
+		r.Fatalf("%d and %d of %d vertices have lists", len(ids), len(pairs), len(r.vertices))
+	}
+	for id := range r.vertices {
+		same := slices.EqualFunc(pairs[id], ids[id], func(p rdd.Pair[int64, int64], id int64) bool { return p.Key == id && p.Value == r.vertices[id] })
+		if !same || !slices.Equal(slices.Sorted(slices.Values(ids[id])), slices.Sorted(slices.Values(want[id]))) {
+			r.Fatalf("in direction %d, %d has %v and %v, want %v", d, id, ids[id], pairs[id], want[id])
+		}
+	}
+}
+
+// Ids are numbered in groups, edges sorted in piles and shares summed in bands, of which a small graph has one.
+func TestALargeBlockHasItsEdgesAndRanks(t *testing.T) {
+	const n = 70_000
+	sc, ctx := start(t)
+	edges, sums := make([]edge, 2*n), values{}
+	for i := range int64(n) {
+		edges[i], edges[n+i] = edge{Src: i << 40, Dst: (i + 1) % n << 40, Value: i}, edge{Src: i << 40, Dst: i * i % n << 40, Value: -i}
+		sums[edges[i].Dst]++
+		sums[edges[n+i].Dst]++
+	}
+	g := must(graph.FromEdges(ctx, sc.Parallelize(edges, 2), int64(0), graph.Partitions(2), graph.EdgePartition1D))
+	got, order := must(g.Edges().Collect(ctx)), func(a, b edge) int { return cmp.Or(cmp.Compare(a.Value, b.Value), cmp.Compare(a.Dst, b.Dst)) }
+	if slices.SortFunc(got, order); !slices.Equal(got, slices.SortedFunc(slices.Values(edges), order)) {
+		t.Error("the edges have changed")
+	}
+	for _, v := range must(must(g.StaticPageRank(ctx, 1)).Vertices().Collect(ctx)) {
+		if want := 0.15 + 0.85*float64(sums[v.Key])/2; math.Abs(v.Value-want) > 1e-9*want {
+			t.Fatalf("%d has the rank %v, want %v", v.Key, v.Value, want)
+		}
+	}
 }
 
 func TestEdgeLists(t *testing.T) {
@@ -167,6 +232,7 @@ func TestMistakesAreExplained(t *testing.T) {
 	channels := g.MapVertices(func(_, _ int64) chan int { return nil })
 	for want, err := range map[string]error{
 		"partitions, not 0":                    second(g.PartitionBy(ctx, graph.Partitions(0))),
+		"Out, In or Either way":                second(g.CollectNeighborIDs(graph.Both).Count(ctx)),
 		"no partition strategy 9":              second(g.PartitionBy(ctx, graph.Strategy(9))),
 		"needs Update, Send and Merge":         second(g.Pregel(ctx, program{})),
 		"Fields leave out the destination":     second(g.AggregateMessages(graph.SrcOnly, reads, add).Count(ctx)),

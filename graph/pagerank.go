@@ -78,6 +78,8 @@ func (r ranking) rank(ctx context.Context, s *shape, options []PageRankOption) (
 	if err != nil {
 		return blocks{}, err
 	}
+	banded := compute(step("Bands"), banding{}, s.edges).Cache()
+	defer banded.Unpersist()
 	it := iterate(ctx, s, name, compute(step(name), firstRanks(r), s.vertices))
 	total := float64(n.vertices)
 	if r.personalized {
@@ -87,7 +89,7 @@ func (r ranking) rank(ctx context.Context, s *shape, options []PageRankOption) (
 	}
 	for it.busy() && (r.converges || it.steps < r.rounds) {
 		shares := it.exchange(publish[float64](s, it.state, [2]need{source: needsValues}))
-		it.update(r, it.homeward(target, deliver(step("SumShares"), summingShares{}, shares, s.edges)))
+		it.update(r, it.homeward(target, deliver(step("SumShares"), summingShares{}, shares, s.edges, banded)))
 	}
 	if it.err == nil && it.sum == 0 && n.vertices > 0 {
 		it.err = fmt.Errorf("%s: all rank has left the graph, since the reset probability is 0", name)
@@ -169,25 +171,60 @@ func (r ranking) share(t *task, before, next []float64) *ranks {
 	return &ranks{frontier[float64]{values: shares}, next, totals}
 }
 
-// summingShares reads each parcel where it lies, since the edges are in the order of their sources.
+// bandBits lets the sums of a band of targets fit in a processor's own cache.
+const bandBits = 15
+
+// bands are the edges of a block, by the upper bits of their targets, and then in the order of their sources.
+type bands struct {
+	starts  []int32 // by band, and one more
+	sources []int32
+	targets []uint16 // within the band
+}
+
+type banding struct{}
+
+func (banding) run(t *task) error {
+	b := t.edges()
+	made := &bands{make([]int32, len(b.replicas[target].ids)>>bandBits+2), allocate[int32](t, b.len()), allocate[uint16](t, b.len())}
+	for _, to := range b.ends[target] {
+		made.starts[to>>bandBits+1]++
+	}
+	accumulate(made.starts)
+	next, sources := slices.Clone(made.starts), b.ends[source]
+	for edge, to := range b.ends[target] {
+		at := &next[to>>bandBits]
+		made.sources[*at], made.targets[*at] = sources[edge], uint16(to&(1<<bandBits-1))
+		*at++
+	}
+	return t.keep(made)
+}
+
+// summingShares reads each parcel where it lies, once for each band.
 type summingShares struct{}
 
 func (summingShares) run(t *task) error {
-	b := t.edges()
-	sums := allocate[float64](t, len(b.replicas[target].ids))
+	var parcels []*parcel[float64]
 	err := receive(t, func(p *parcel[float64]) error {
-		first := b.replicas[source].bounds[p.from]
-		lo, hi := b.starts[first], b.starts[int(first)+len(p.values)]
-		addShares(sums, p.values, b.ends[source][lo:hi], b.ends[target][lo:hi], first)
+		parcels = append(parcels, p)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
+	replicas, b := t.edges().replicas, input[*bands](t)
+	sums := allocate[float64](t, len(replicas[target].ids))
+	for band, start := range b.starts[:len(b.starts)-1] {
+		sources, targets := b.sources[start:b.starts[band+1]], b.targets[start:]
+		for _, p := range parcels {
+			n, _ := slices.BinarySearch(sources, replicas[source].bounds[p.from+1])
+			addShares(sums[band<<bandBits:], p.values, sources[:n], targets, replicas[source].bounds[p.from])
+			sources, targets = sources[n:], targets[n:]
+		}
+	}
 	return report(t, target, sums, nil)
 }
 
-func addShares(sums, shares []float64, sources, targets []int32, first int32) {
+func addShares(sums, shares []float64, sources []int32, targets []uint16, first int32) {
 	targets = targets[:len(sources)]
 	for i, from := range sources {
 		sums[targets[i]] += shares[from-first]

@@ -40,6 +40,15 @@ func (b *edgeBlock) len() int { return len(b.ends[source]) }
 // id returns that of the vertex at an end of an edge.
 func (b *edgeBlock) id(e end, edge int32) int64 { return b.replicas[e].ids[b.ends[e][edge]] }
 
+// degrees counts the edges of each replica at one end.
+func (b *edgeBlock) degrees(e end) []int32 {
+	counts := make([]int32, len(b.replicas[e].ids))
+	for _, replica := range b.ends[e] {
+		counts[replica]++
+	}
+	return counts
+}
+
 // repeats reports whether an edge has the ends of the one before.
 func (b *edgeBlock) repeats(edge int32) bool {
 	return edge > 0 && b.ends[target][edge] == b.ends[target][edge-1] && b.ends[source][edge] == b.ends[source][edge-1]
@@ -54,8 +63,9 @@ type vertexBlock struct {
 
 // A layout says how a graph is partitioned.
 type layout struct {
-	partitions int     // of vertices and of edges alike
-	atHome     [2]bool // by end: each edge is in the home of that vertex
+	partitions int // of vertices and of edges alike
+	strategy   Strategy
+	reversed   bool // the edges have been turned around since the strategy placed them
 }
 
 // A shape is a graph without its values.

@@ -22,8 +22,21 @@ const (
 	CanonicalRandomVertexCut
 )
 
-func (s Strategy) layout(partitions int) layout {
-	return layout{partitions, [2]bool{source: s == EdgePartition1D || partitions == 1, target: s == ByDestination || partitions == 1}}
+// atHome reports whether each edge is in the home of the vertex at one end.
+func (l layout) atHome(e end) bool {
+	if l.reversed {
+		e = e.other()
+	}
+	return l.partitions == 1 || l.strategy == [2]Strategy{source: EdgePartition1D, target: ByDestination}[e]
+}
+
+// placer returns a function that gives the partition of an edge.
+func (l layout) placer() func(src, dst int64) int {
+	place := l.strategy.placer(l.partitions)
+	if l.reversed {
+		return func(src, dst int64) int { return place(dst, src) }
+	}
+	return place
 }
 
 func (s Strategy) placer(partitions int) func(src, dst int64) int {

@@ -2,15 +2,18 @@ package graph
 
 import (
 	"cmp"
+	"slices"
 
+	"github.com/iskra-engine/iskra/internal/index"
 	"github.com/iskra-engine/iskra/rdd"
 )
 
-// This file has the operators that make a new shape. None of them moves an edge to another partition.
+// This file has the operators that make a new shape. None of them moves one of its edges to another partition.
 
 // Reverse turns each edge around.
 func (g Graph[V, E]) Reverse[_ rdd.OnUse]() Graph[V, E] {
-	l := layout{g.shape.partitions, [2]bool{g.shape.atHome[target], g.shape.atHome[source]}}
+	l := g.shape.layout
+	l.reversed = !l.reversed
 	s := reassemble[E](g.shape, l, compute(step("Reverse"), reversing[E]{}, g.shape.edges, g.edges))
 	return Graph[V, E]{s, g.vertices, s.values}
 }
@@ -31,9 +34,24 @@ func (g Graph[V, E]) Subgraph[_ rdd.OnUse](vertex func(id int64, value V) bool, 
 	kept := compute(userStep("FilterVertices"), filteringVertices[V]{vertex}, g.shape.vertices, g.vertices).Cache()
 	parcels := g.shape.exchange(publish[V](g.shape, kept, Both.needs(fields)))
 	edges := deliver(userStep("FilterEdges"), filteringEdges[V, E]{edge}, parcels, g.shape.edges, g.edges)
+	return g.part(kept, edges, parcels)
+}
+
+// Mask keeps the vertices whose ids another graph has, and the edges whose source and destination one of its
+// edges has. The values are g's. The two graphs need not be partitioned alike.
+func (g Graph[V, E]) Mask[W, F any](other Graph[W, F]) Graph[V, E] {
+	l := g.shape.layout
+	ids := placeVertices[struct{}](l, compute(step("VertexIDs"), listingVertices{}, other.shape.vertices))
+	ends := placeEdges[struct{}](l, compute(step("EdgeEnds"), listingEnds{}, other.shape.edges))
+	kept := deliver(step("MaskVertices"), maskingVertices[V]{}, ids, g.shape.vertices, g.vertices).Cache()
+	return g.part(kept, deliver(step("MaskEdges"), maskingEdges[E]{}, ends, g.shape.edges, g.edges), ids, ends)
+}
+
+// part returns the graph of the active vertices of a cached frontier, and of chunks of edges between them.
+func (g Graph[V, E]) part(kept blocks, edges mail, shuffles ...mail) Graph[V, E] {
 	vertices := compute(step("VertexChunks"), chunkingVertices[V]{}, g.shape.vertices, kept)
 	s := assemble[E](g.shape.sc, g.shape.layout, edges, vertices)
-	s.shuffles, s.caches = append(s.shuffles, parcels), []blocks{kept}
+	s.shuffles, s.caches = append(s.shuffles, shuffles...), []blocks{kept}
 	return Graph[V, E]{s, compute(step("Subgraph"), chunkValues[V]{}, vertices), s.values}
 }
 
@@ -102,6 +120,56 @@ func (f filteringEdges[V, E]) run(t *task) error {
 			}
 		}
 	}), w.flush())
+}
+
+type listingEnds struct{}
+
+func (listingEnds) run(t *task) error {
+	b, w := t.edges(), newEdgeWriter[struct{}](t.keep)
+	return cmp.Or(eachEdge(t, func(edges []int32) {
+		for _, edge := range edges {
+			if !b.repeats(edge) {
+				w.add(b.id(source, edge), b.id(target, edge), struct{}{})
+			}
+		}
+	}), w.flush())
+}
+
+type maskingVertices[V any] struct{}
+
+func (maskingVertices[V]) run(t *task) error {
+	found, err := matchVertices[struct{}](t)
+	if err != nil {
+		return err
+	}
+	return t.keep(&frontier[V]{input[[]V](t), found.present})
+}
+
+type maskingEdges[E any] struct{}
+
+func (maskingEdges[E]) run(t *task) error {
+	b, edgeAt, w := t.edges(), edgesOf[E](t), newEdgeWriter[E](t.keep)
+	numbers := [2]*numbering{numberingOf(t, b.replicas[source].ids), numberingOf(t, b.replicas[target].ids)}
+	err := receive(t, func(c *edgeChunk[struct{}]) error {
+		var ends [2][]int32
+		for _, e := range bothEnds {
+			ends[e] = make([]int32, len(c.ids[e]))
+			numbers[e].find(c.ids[e], ends[e])
+		}
+		for i, from := range ends[source] {
+			if from == index.None {
+				continue
+			}
+			first, last := b.starts[from], b.starts[from+1]
+			at, _ := slices.BinarySearch(b.ends[target][first:last], ends[target][i])
+			for edge := first + int32(at); edge < last && b.ends[target][edge] == ends[target][i]; edge++ {
+				e := edgeAt(edge)
+				w.add(e.Src, e.Dst, e.Value)
+			}
+		}
+		return w.err
+	})
+	return cmp.Or(err, w.flush())
 }
 
 type chunkValues[V any] struct{}

@@ -95,3 +95,19 @@ func TestTLS(t *testing.T) {
 	refusal, _ := s.psql(t, "-d", "sslmode=disable", "-f", script).CombinedOutput()
 	wantPhrases(t, string(refusal), "requires TLS")
 }
+
+// Spark has no such functions, so their answers are not recorded.
+func TestGraphFunctions(t *testing.T) {
+	s := startIskra(t)
+	script := writeFile(t, filepath.Join(t.TempDir(), "script"), `CREATE TEMPORARY VIEW links AS FROM VALUES (1, 2), (2, 3), (3, 1), (3, 4), (6, -5) AS t(src, dst)
+SELECT * FROM connected_components(TABLE(links)) WHERE id > 3 ORDER BY id
+SELECT * FROM strongly_connected_components(TABLE(links)) WHERE id IN (3, 4) ORDER BY id
+SELECT 'triangles', sum(triangles) FROM triangle_count(TABLE(links))
+SELECT 'label', label FROM label_propagation(TABLE(links), iterations => 1) WHERE id = 4
+SELECT * FROM shortest_paths(TABLE(links), array(4)) WHERE id = 1
+SELECT * FROM pagerank(TABLE(SELECT * FROM links WHERE src = 6), 1, reset_probability => 0.5, source => 6) ORDER BY id
+SELECT * FROM pagerank(TABLE(VALUES (1, NULL)))`)
+	for _, got := range []string{s.transcript(t, sparkJars(t), s.hiveURL(""), script), s.transcript(t, jar(t, "postgresql"), s.postgresURL(""), script)} {
+		wantPhrases(t, got, "  4 | 1\n  6 | -5\n", "  3 | 1\n  4 | 4\n", "  triangles | 3\n", "  label | 3\n", "  1 | 4 | 3\n", "  -5 | 0.5\n  6 | 0.5\n", "NULL)))\n  error ")
+	}
+}

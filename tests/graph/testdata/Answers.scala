@@ -74,6 +74,10 @@ object Answers {
       .mapEdges(e => e.attr + e.srcId % 3)
       .joinVertices(listed)((_, value, other) => value * other)
     print("changed", changed.vertices)
+    val masked = valued.mask(valued.subgraph(t => t.attr != 3, (id, _) => (id >> 2) % 5 != 0))
+    for ((direction, i) <- Seq(EdgeDirection.Either, EdgeDirection.Out, EdgeDirection.In).zipWithIndex) {
+      print(s"neighbors-$i", masked.collectNeighbors(direction).mapValues(all => s"${all.length},${all.map { case (id, value) => id ^ value }.sum}"))
+    }
     print("triplets", changed.triplets.map(t => (s"${t.srcId}>${t.dstId}", s"${t.srcAttr},${t.attr},${t.dstAttr}")))
     print("messages", changed.aggregateMessages[Long](e => { e.sendToDst(e.srcAttr * e.attr); if (e.attr % 2 == 0) e.sendToSrc(e.dstAttr) }, _ + _))
   }

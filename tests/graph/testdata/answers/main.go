@@ -138,6 +138,16 @@ func answer(sc *rdd.Context) error {
 		MapEdges(func(e edge) int64 { return e.Value + e.Src%3 }).
 		JoinVertices(listed, func(_, value, other int64) int64 { return value * other })
 	show("changed", changed.Vertices())
+	masked := valued.Mask(valued.Subgraph(func(id, _ int64) bool { return id>>2%5 != 0 }, func(t triplet) bool { return t.Value != 3 }))
+	for i, direction := range []graph.Direction{graph.Either, graph.Out, graph.In} {
+		for _, v := range must(masked.CollectNeighbors(direction).Collect(ctx)) {
+			var sum int64
+			for _, neighbor := range v.Value {
+				sum += neighbor.Key ^ neighbor.Value
+			}
+			fmt.Fprintf(out, "neighbors-%d %d %d,%d\n", i, v.Key, len(v.Value), sum)
+		}
+	}
 	for _, t := range must(changed.Triplets().Collect(ctx)) {
 		fmt.Fprintf(out, "triplets %d>%d %d,%d,%d\n", t.Src, t.Dst, t.SrcValue, t.Value, t.DstValue)
 	}
