@@ -72,7 +72,7 @@ func (a application) Import(rdd any, name string, define func(context.Context) (
 		if err != nil {
 			return nil, err
 		}
-		return &layout{partitions: from.Node.Partitions, hosts: from.Node.Hosts, imported: from.Node.Shuffles, source: func(p *packer, _ []any) any {
+		return &layout{partitions: from.Node.Partitions, hosts: from.Node.Hosts, imported: from.Node.Shuffles, secretive: from.Secretive, source: func(p *packer, _ []any) any {
 			p.globals = p.globals.Union(from.Globals)
 			return adapt(from.Rows)
 		}}, nil

@@ -57,6 +57,7 @@ type layout struct {
 	holders     []job.ExecutorID
 	barrier     bool // its own function needs a barrier stage
 	inBarrier   bool // it or an ancestor in its stage does
+	secretive   bool // it or any ancestor is a query that mentions a credential
 
 	// source returns the node's source[T], given those of its narrow parents.
 	source func(p *packer, parents []any) any
@@ -158,6 +159,9 @@ func (n *node) resolve(ctx context.Context) (*layout, error) {
 	l, err := n.define(ctx, n)
 	if err != nil {
 		return nil, err
+	}
+	for _, p := range parents {
+		l.secretive = l.secretive || p.layout().secretive
 	}
 	l.inBarrier = l.barrier
 	for _, dep := range l.narrow {

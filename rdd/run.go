@@ -79,6 +79,7 @@ func (r request) run(ctx context.Context, result func(source any) resultWork) (r
 		Pool:       cmp.Or(option(ctx, poolKey{}), sc.settings.pool),
 		Group:      option(ctx, groupKey{}),
 		Effects:    r.effects,
+		Secretive:  l.secretive,
 	}
 	if j.Partitions == nil {
 		j.Partitions = span(0, l.partitions)

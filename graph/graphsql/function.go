@@ -57,7 +57,7 @@ func (f *function) Compute(ctx context.Context, c physical.Config, args physical
 	ctx = rdd.WithJobName(rdd.WithJobGroup(rdd.WithPool(ctx, c.Pool), c.Group), c.Name)
 	var edges rdd.RDD[edge]
 	app.Import(&edges, f.name, func(context.Context) (bridge.Lineage, error) {
-		return bridge.Lineage{Node: args.Node, Rows: edgeReader{f.name, args.Rows}, Globals: args.Globals}, nil
+		return bridge.Lineage{Node: args.Node, Rows: edgeReader{f.name, args.Rows}, Globals: args.Globals, Secretive: c.Secretive}, nil
 	})
 	g, err := graph.FromEdges(ctx, edges, struct{}{})
 	if err != nil {

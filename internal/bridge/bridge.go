@@ -53,6 +53,8 @@ type Lineage struct {
 	Node    *job.Node
 	Rows    any            // a Rows[T]
 	Globals ship.GlobalSet // that its tasks, or those of its ancestors, reach
+	// Secretive is as in [job.Job], for every job that reads it or what is made of it.
+	Secretive bool
 }
 
 // Rows computes partitions inside tasks. It is immutable data with no closures.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/iskra-engine/iskra/internal/codec"
 	"github.com/iskra-engine/iskra/rdd"
 )
 
@@ -18,8 +19,8 @@ type Pass[T, S any] interface {
 	Merge(into, from S) error
 }
 
-// directStates is the most states that the driver merges by itself.
-const directStates = 64
+// directStates is the most states that the driver merges by itself. They are few, since one can be as large as a model.
+const directStates = 8
 
 // Fold runs a pass as one job. States are merged in the order of their partitions, so the
 // same partitions give the same result to the last bit.
@@ -51,8 +52,17 @@ type folding[T, S any] struct {
 }
 
 func (f folding[T, S]) Apply(in Input[T], emit func(...rdd.Pair[int, S]) error) error {
-	state := f.pass.Start()
-	if err := in.Each(func(row T) error { return f.pass.Add(state, row) }); err != nil {
+	state, memory, sized := f.pass.Start(), in.Task.Reserve(), false
+	defer memory.Release()
+	err := in.Each(func(row T) error {
+		err := f.pass.Add(state, row)
+		if !sized { // A state cannot spill, but stored blocks can make way for it.
+			memory.Resize(codec.SizerFor[S]().Size([]S{state}))
+			sized = true
+		}
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	return emit(rdd.Pair[int, S]{Key: in.Partition / f.group, Value: state})

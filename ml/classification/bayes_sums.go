@@ -27,7 +27,7 @@ type classSum struct {
 
 func (s *classSums) expect(width int) error {
 	if len(s.classes) > 0 && width != s.width {
-		return frame.BadRow("The vectors must have one size, but have %d and %d.", s.width, width)
+		return frame.TwoSizes(s.width, width)
 	}
 	s.width = width
 	return nil

@@ -133,6 +133,6 @@ type doubledSigmoid struct{}
 
 func (doubledSigmoid) Score(raw *frame.Block, probabilities []float64) error {
 	blas.Axpy(2, raw.Dense, probabilities)
-	blas.Logistic(probabilities, make([]float64, len(probabilities)))
+	blas.Sigmoid(probabilities)
 	return nil
 }

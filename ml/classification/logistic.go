@@ -178,16 +178,8 @@ func subtractMean(x []float64) { floats.AddConst(-floats.Sum(x)/float64(len(x)),
 
 type binomialLoss struct{}
 
-func (binomialLoss) Apply(b *frame.Block, margins, losses []float64) (sum float64) {
-	labels, weights := b.Labels[:len(margins)], b.Weights[:len(margins)]
-	for i, margin := range margins { // each becomes that of its own class
-		margins[i] = (2*labels[i] - 1) * margin
-	}
-	blas.Logistic(margins, losses)
-	for i, chance := range margins {
-		margins[i] = weights[i] * (2*labels[i] - 1) * (chance - 1)
-	}
-	return blas.Dot(weights, losses)
+func (binomialLoss) Apply(b *frame.Block, margins, _ []float64) float64 {
+	return blas.LogLoss(margins, b.Labels, b.Weights)
 }
 
 type multinomialLoss struct{}

@@ -95,7 +95,7 @@ type sigmoid struct{}
 
 func (sigmoid) Score(raw *frame.Block, probabilities []float64) error {
 	copy(probabilities, raw.Dense)
-	blas.Logistic(probabilities, make([]float64, len(probabilities)))
+	blas.Sigmoid(probabilities)
 	return nil
 }
 

@@ -21,7 +21,7 @@ type Columns struct {
 var defaultColumns = Columns{FeaturesCol: "features", PredictionCol: "prediction"}
 
 func readPoints(ctx context.Context, d sql.DataFrame, step string, names Columns, reading frame.Reading) (*frame.Points, error) {
-	return frame.ReadPoints(ctx, d, step, frame.Source{Features: names.FeaturesCol, Weight: names.WeightCol, Arrays: true}, reading)
+	return frame.ReadPoints(ctx, d, step, frame.Source{Features: names.FeaturesCol, Weight: names.WeightCol, Unlabelled: true, Arrays: true}, reading)
 }
 
 // An assigner is a model, as tasks use it.

@@ -229,7 +229,7 @@ func (c *census) count(documents float64, terms int) error {
 	if c.documents == 0 {
 		c.terms = make([]float64, terms)
 	} else if documents > 0 && terms != len(c.terms) {
-		return errTwoSizes(len(c.terms), terms)
+		return frame.TwoSizes(len(c.terms), terms)
 	}
 	c.documents += documents
 	return nil

@@ -82,7 +82,7 @@ type sampling struct {
 func survey(ctx context.Context, points *frame.Points, step string, size int, seed int64) (*sample, error) {
 	s, err := sampling{size: size}.run(ctx, points, step, draw{seed: seed})
 	if err == nil && len(s.picks) == 0 {
-		err = types.Invalid("%s has nothing to learn from: there are no rows, or their weights are all zero.", step)
+		err = frame.NoWeight(step)
 	} else if err == nil && s.width == 0 {
 		err = types.Invalid("%s has nothing to learn from: the vectors have no elements.", step)
 	}
@@ -137,14 +137,10 @@ func (s *sample) count(rows int64, width int) error {
 	if rows == 0 {
 		return nil
 	} else if s.rows > 0 && width != s.width {
-		return errTwoSizes(s.width, width)
+		return frame.TwoSizes(s.width, width)
 	}
 	s.rows, s.width = s.rows+rows, width
 	return nil
-}
-
-func errTwoSizes(a, b int) error {
-	return frame.BadRow("The vectors must have one size, but have %d and %d.", a, b)
 }
 
 func (s *sample) trim(size int) {

@@ -1,9 +1,7 @@
 package feature
 
 import (
-	"cmp"
 	"math"
-	"strconv"
 
 	"github.com/iskra-engine/iskra/internal/ml/attr"
 	"github.com/iskra-engine/iskra/internal/ml/frame"
@@ -58,7 +56,7 @@ func (t *VectorAssembler) firstSizes(a *query.Action, d sql.DataFrame) (map[stri
 	vectors, err := frame.Relation(a, frame.Select(d, stage.Name(t), func(c *frame.Columns) (all []frame.Column) {
 		unsized = nil
 		for _, name := range t.InputCols {
-			if x := c.Any(name); udt.IsVector(x.Type) && attr.GroupOf(x.Field).Size < 0 {
+			if x := c.Any(name); udt.IsVector(x.Type) && attr.SizeOf(x.Field) < 0 {
 				unsized, all = append(unsized, name), append(all, x)
 				dropMissing(c, x)
 			}
@@ -88,53 +86,33 @@ func (t *VectorAssembler) addColumn(c *frame.Columns, firstSizes map[string]int)
 		c.Fail(types.Invalid("VectorAssembler needs inputCols."))
 	}
 	job := assembling{names: t.InputCols, keep: t.HandleInvalid == keepInvalid}
-	args, described, complete := make([]frame.Column, len(t.InputCols)), []attr.Attribute{}, true
+	args, parts := make([]frame.Column, len(t.InputCols)), make([]attr.Part, len(t.InputCols))
 	for i, name := range t.InputCols {
 		x := c.Typed(name, "a number, a boolean or a vector", isFeature)
 		if t.HandleInvalid == skipInvalid {
 			dropMissing(c, x)
 		}
-		if !udt.IsVector(x.Type) {
-			var a attr.Attribute
-			if x.Type.Kind == types.KindDouble {
-				a = attr.Of(x.Field)
-			}
-			a.Name = name
-			args[i], described, job.sizes = x.Cast(types.Double), append(described, a), append(job.sizes, 1)
+		if parts[i] = (attr.Part{Name: name, Size: 1, IsVector: udt.IsVector(x.Type)}); parts[i].IsVector || x.Type.Kind == types.KindDouble {
+			parts[i].Metadata = x.Metadata
+		}
+		if !parts[i].IsVector {
+			args[i], job.sizes = x.Cast(types.Double), append(job.sizes, 1)
 			continue
 		}
-		group := attr.GroupOf(x.Field)
-		args[i], job.sizes = x, append(job.sizes, group.Size)
+		parts[i].Size = attr.SizeOf(x.Field)
+		args[i], job.sizes = x, append(job.sizes, parts[i].Size)
 		if size, seen := firstSizes[name]; seen {
-			group.Size = size
-		} else if group.Size < 0 && job.keep {
+			parts[i].Size = size
+		} else if parts[i].Size < 0 && job.keep {
 			c.Fail(types.Invalid("To keep invalid rows, VectorAssembler must know the size of the column `%s`. VectorSizeHint can say it.", name))
 		}
-		if complete = complete && group.Size >= 0 && len(described)+group.Size <= mostNamedFeatures; complete {
-			described = append(described, prefixed(name, group)...)
-		}
 	}
-	output := types.Field{Name: "assemble", Type: udt.VectorType, Nullable: true}
-	if complete {
-		output.Metadata = attr.Group{Size: len(described), Attributes: described}.Metadata()
-	}
+	output := types.Field{Name: "assemble", Type: udt.VectorType, Nullable: true, Metadata: attr.Assembled(parts)}
 	c.Add(stage.OutputName(t, t.OutputCol), c.Call(output, job, args...))
 }
 
-// mostNamedFeatures is the largest vector whose metadata names each element.
-const mostNamedFeatures = 1 << 21
-
 func isFeature(t *types.Type) bool {
 	return t.Numeric() || t.Kind == types.KindBoolean || udt.IsVector(t)
-}
-
-func prefixed(column string, g attr.Group) []attr.Attribute {
-	all := make([]attr.Attribute, g.Size)
-	copy(all, g.Attributes)
-	for i := range all {
-		all[i].Name = column + "_" + cmp.Or(all[i].Name, strconv.Itoa(i))
-	}
-	return all
 }
 
 type assembling struct {

@@ -36,7 +36,7 @@ func (t *Binarizer) Transform(d sql.DataFrame) sql.DataFrame {
 			x := c.Typed(input, "a DOUBLE or a vector", func(t *types.Type) bool { return t.Kind == types.KindDouble || udt.IsVector(t) })
 			result := types.Field{Name: "binarize", Type: types.Double, Metadata: attr.Attribute{Kind: attr.Binary}.Metadata()}
 			if udt.IsVector(x.Type) {
-				result = sizedVector("binarize", attr.GroupOf(x.Field).Size)
+				result = sizedVector("binarize", attr.SizeOf(x.Field))
 			}
 			c.Add(output, c.Call(result, binarizing{thresholds[i], input}, x))
 		})

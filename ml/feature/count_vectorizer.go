@@ -105,7 +105,7 @@ func (m *CountVectorizerModel) String() string {
 // Transform adds a column of sparse vectors.
 func (m *CountVectorizerModel) Transform(d sql.DataFrame) sql.DataFrame {
 	return stage.Extend(m, d, func(m *CountVectorizerModel, c *frame.Columns) {
-		counts := c.Call(vectorsOfSize("count_words", m.vocabulary.len()), countingWords{m.InputCol, m.vocabulary, m.MinTF, m.Binary}, wordsColumn(c, m.InputCol))
+		counts := c.Call(sizedVector("count_words", m.vocabulary.len()), countingWords{m.InputCol, m.vocabulary, m.MinTF, m.Binary}, wordsColumn(c, m.InputCol))
 		c.Add(stage.OutputName(m, m.OutputCol), counts.Described(attr.Group{Size: m.vocabulary.len(), Attributes: []attr.Attribute{}}.Metadata()))
 	})
 }

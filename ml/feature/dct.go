@@ -30,7 +30,7 @@ func NewDCT() *DCT { return &DCT{Base: stage.New("dct")} }
 func (t *DCT) Transform(d sql.DataFrame) sql.DataFrame {
 	return stage.Extend(t, d, func(t *DCT, c *frame.Columns) {
 		x := c.Vector(t.InputCol)
-		c.Add(stage.OutputName(t, t.OutputCol), c.Call(sizedVector("dct", attr.GroupOf(x.Field).Size), cosineFunction{t.Inverse, t.InputCol}, x))
+		c.Add(stage.OutputName(t, t.OutputCol), c.Call(sizedVector("dct", attr.SizeOf(x.Field)), cosineFunction{t.Inverse, t.InputCol}, x))
 	})
 }
 

@@ -39,7 +39,7 @@ func edited(c *frame.Columns, name, input string, size int, l layout, e vectorEd
 	x := c.Vector(input)
 	job := editing{e, l, size, input}
 	if size < 0 {
-		size = attr.GroupOf(x.Field).Size
+		size = attr.SizeOf(x.Field)
 	}
 	return c.Call(sizedVector(name, size), job, x)
 }

@@ -46,7 +46,7 @@ func (t *FeatureHasher) Transform(d sql.DataFrame) sql.DataFrame {
 				inputs = append(inputs, x.Cast(types.String))
 			}
 		}
-		hashed := c.Call(vectorsOfSize("hash_features", t.NumFeatures), hashingFeatures{t.InputCols, int32(t.NumFeatures)}, inputs...)
+		hashed := c.Call(sizedVector("hash_features", t.NumFeatures), hashingFeatures{t.InputCols, int32(t.NumFeatures)}, inputs...)
 		c.Set(stage.OutputName(t, t.OutputCol), hashed)
 	})
 }

@@ -1,12 +1,10 @@
 package feature
 
 import (
-	"github.com/iskra-engine/iskra/internal/ml/attr"
 	"github.com/iskra-engine/iskra/internal/ml/frame"
 	"github.com/iskra-engine/iskra/internal/ml/stage"
 	"github.com/iskra-engine/iskra/internal/sql/fn"
 	"github.com/iskra-engine/iskra/internal/sql/types"
-	"github.com/iskra-engine/iskra/internal/sql/udt"
 	"github.com/iskra-engine/iskra/internal/sql/vec"
 	"github.com/iskra-engine/iskra/sql"
 )
@@ -54,13 +52,9 @@ func (t *HashingTF) Transform(d sql.DataFrame) sql.DataFrame {
 		terms := c.Typed(t.InputCol, "an array of strings, booleans, integers or floats", func(t *types.Type) bool {
 			return t.Kind == types.KindArray && (t.Fields[0].Type.Kind <= types.KindDouble || t.Fields[0].Type.Kind == types.KindString)
 		})
-		counts := c.Call(vectorsOfSize("hashing_tf", t.NumFeatures), hashingTerms{t.InputCol, int32(t.NumFeatures), t.Binary}, terms)
+		counts := c.Call(sizedVector("hashing_tf", t.NumFeatures), hashingTerms{t.InputCol, int32(t.NumFeatures), t.Binary}, terms)
 		c.Set(stage.OutputName(t, t.OutputCol), counts)
 	})
-}
-
-func vectorsOfSize(name string, size int) types.Field {
-	return types.Field{Name: name, Type: udt.VectorType, Nullable: true, Metadata: attr.Group{Size: size}.Metadata()}
 }
 
 type hashingTerms struct {

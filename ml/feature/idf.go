@@ -122,7 +122,7 @@ func (m *IDFModel) String() string {
 func (m *IDFModel) Transform(d sql.DataFrame) sql.DataFrame {
 	return stage.Extend(m, d, func(m *IDFModel, c *frame.Columns) {
 		weighing := weighingTerms{m.InputCol, m.IDF().Values()}
-		c.Add(stage.OutputName(m, m.OutputCol), c.Call(vectorsOfSize("idf", m.IDF().Len()), weighing, c.Vector(m.InputCol)))
+		c.Add(stage.OutputName(m, m.OutputCol), c.Call(sizedVector("idf", m.IDF().Len()), weighing, c.Vector(m.InputCol)))
 	})
 }
 

@@ -56,7 +56,7 @@ func (t *Interaction) Transform(d sql.DataFrame) sql.DataFrame {
 			return
 		}
 		group := attr.Group{Size: size}
-		if size <= mostNamedFeatures {
+		if size <= attr.MostNamed {
 			group.Attributes = productAttributes(encoded)
 		}
 		c.Add(t.OutputCol, c.Call(sizedVector("interact", -1), job, args...).Described(group.Metadata()))
@@ -84,8 +84,8 @@ func describeFactor(x frame.Column) (f interactionFactor, encoded []attr.Attribu
 		switch n, known := a.Categories(); {
 		case a.Kind != attr.Nominal:
 			encoded = append(encoded, attr.Attribute{Name: name})
-		case !known || len(encoded)+n > mostNamedFeatures:
-			return f, nil, types.Invalid("The metadata of the nominal feature `%s` must say how many categories it has, and Interaction takes at most %d.", name, mostNamedFeatures)
+		case !known || len(encoded)+n > attr.MostNamed:
+			return f, nil, types.Invalid("The metadata of the nominal feature `%s` must say how many categories it has, and Interaction takes at most %d.", name, attr.MostNamed)
 		default:
 			for category := range max(n, 1) {
 				encoded = append(encoded, attr.Attribute{Kind: attr.Binary, Name: name + "_" + categoryName(a, category)})

@@ -2,7 +2,6 @@ package feature
 
 import (
 	"cmp"
-	"context"
 	"crypto/rand"
 	"math"
 
@@ -34,18 +33,6 @@ type hashFamily interface {
 const defaultDistCol = "distCol"
 
 var hashesType = types.Array(udt.VectorType, true)
-
-// inputSize returns that of the first vector.
-func (p LSHParams) inputSize(ctx context.Context, e stage.Stage, d sql.DataFrame) (int, error) {
-	first, err := numbered(d, stage.Name(e), []string{p.InputCol}, func(c *frame.Columns, _ int) frame.Column { return c.Vector(p.InputCol) }).
-		Limit(1).Collect[struct{ C0 linalg.Vector }](ctx)
-	if err != nil {
-		return 0, err
-	} else if len(first) == 0 {
-		return 0, noRows(e)
-	}
-	return first[0].C0.Len(), nil
-}
 
 // A hashModel is what the models of each family have in common.
 type hashModel struct {
@@ -96,14 +83,13 @@ func (m hashModel) nearest(d sql.DataFrame, key linalg.Vector, n int, distCol st
 
 func (m hashModel) join(a, b sql.DataFrame, threshold float64, distCol string) sql.DataFrame {
 	step := stage.Name(m.of)
-	within := func(side, column string) string { return side + "." + show.Name(column) }
 	buckets := func(d sql.DataFrame, side string) sql.DataFrame {
 		return frame.Select(m.hashed(d).Select("struct(*) AS "+side), step, func(c *frame.Columns) []frame.Column {
-			return []frame.Column{c.Any(side), plainHashes(c, within(side, m.output))}
+			return []frame.Column{c.Any(side), plainHashes(c, within(c, side, m.output))}
 		}).Select(side, "posexplode(numbers) AS (entry, bucket)")
 	}
 	pairs := func(c *frame.Columns) []frame.Column {
-		x, y := c.Vector(within("datasetA", m.input)), c.Vector(within("datasetB", m.input))
+		x, y := c.Vector(within(c, "datasetA", m.input)), c.Vector(within(c, "datasetB", m.input))
 		return []frame.Column{c.Any("datasetA"), c.Any("datasetB"), m.distance(c, cmp.Or(distCol, defaultDistCol), x, y)}
 	}
 	// Most candidates are too distant, so they are measured before the repeats are dropped.
@@ -113,6 +99,14 @@ func (m hashModel) join(a, b sql.DataFrame, threshold float64, distCol string) s
 		return all[:2]
 	})
 	return frame.Select(near.Distinct(), step, pairs)
+}
+
+// within returns the name that a column, or a field of one, has once its rows are a struct.
+func within(c *frame.Columns, side, column string) string {
+	if c.HasField(c.Any(side), column) {
+		column = show.Name(column)
+	}
+	return side + "." + column
 }
 
 type hashingVectors struct {

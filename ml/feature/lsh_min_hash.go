@@ -40,7 +40,7 @@ func (e *MinHashLSH) Fit(ctx context.Context, d sql.DataFrame) (*MinHashLSHModel
 	if err != nil {
 		return nil, err
 	}
-	size, err := e.inputSize(ctx, e, d)
+	size, err := frame.FirstSize(ctx, d, stage.Name(e), e.InputCol)
 	if err != nil {
 		return nil, err
 	} else if size > minHashPrime {

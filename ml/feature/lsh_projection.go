@@ -43,7 +43,7 @@ func (e *BucketedRandomProjectionLSH) Fit(ctx context.Context, d sql.DataFrame) 
 	} else if e.BucketLength == nil {
 		return nil, errNoBucketLength
 	}
-	size, err := e.inputSize(ctx, e, d)
+	size, err := frame.FirstSize(ctx, d, stage.Name(e), e.InputCol)
 	if err != nil {
 		return nil, err
 	} else if size == 0 || e.NumHashTables > math.MaxInt32/size {

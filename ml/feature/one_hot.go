@@ -164,7 +164,7 @@ type oneHot struct {
 
 func (o oneHot) group(input attr.Attribute) attr.Group {
 	g := attr.Group{Size: o.size}
-	if o.size > mostNamedFeatures {
+	if o.size > attr.MostNamed {
 		return g
 	}
 	g.Attributes = make([]attr.Attribute, o.size)

@@ -17,7 +17,7 @@ import (
 
 // foldVectors runs one pass over a column of vectors that have one size.
 func foldVectors[S any](ctx context.Context, e stage.Stage, d sql.DataFrame, column string, pass explicit.Pass[*frame.Block, S]) (state S, _ error) {
-	points, err := frame.ReadPoints(ctx, d, stage.Name(e), frame.Source{Features: column}, frame.Once)
+	points, err := frame.ReadPoints(ctx, d, stage.Name(e), frame.Source{Features: column, Unlabelled: true}, frame.Once)
 	if err != nil {
 		return state, err
 	}
@@ -44,7 +44,7 @@ func widened[T any](state []T, width int, blank T) ([]T, error) {
 	if state == nil {
 		return slices.Repeat([]T{blank}, width), nil
 	} else if len(state) != width {
-		return state, frame.BadRow("The vectors must have one size, but have %d and %d.", len(state), width)
+		return state, frame.TwoSizes(len(state), width)
 	}
 	return state, nil
 }

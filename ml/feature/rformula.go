@@ -12,7 +12,6 @@ import (
 	"github.com/iskra-engine/iskra/internal/ml/stage"
 	"github.com/iskra-engine/iskra/internal/sql/types"
 	"github.com/iskra-engine/iskra/internal/sql/udt"
-	"github.com/iskra-engine/iskra/ml/linalg"
 	"github.com/iskra-engine/iskra/sql"
 )
 
@@ -125,9 +124,9 @@ func (p *formulaPlan) describeInputs(ctx context.Context, d sql.DataFrame, f for
 			p.indexed[name] = p.newColumn("stridx", name+"_")
 			indexer.InputCols, indexer.OutputCols = append(indexer.InputCols, name), append(indexer.OutputCols, p.indexed[name])
 		} else if udt.IsVector(fields[i].Type) {
-			size := attr.GroupOf(fields[i]).Size
+			size := attr.SizeOf(fields[i])
 			if size < 0 {
-				if size, err = firstVectorSize(ctx, d, name); err != nil {
+				if size, err = frame.FirstSize(ctx, d, "RFormula", name); err != nil {
 					return err
 				}
 			}
@@ -137,17 +136,6 @@ func (p *formulaPlan) describeInputs(ctx context.Context, d sql.DataFrame, f for
 		}
 	}
 	return nil
-}
-
-func firstVectorSize(ctx context.Context, d sql.DataFrame, name string) (int, error) {
-	vectors := numbered(d, "RFormula", []string{name}, func(c *frame.Columns, _ int) frame.Column { return c.Vector(name) })
-	first, err := vectors.Where("c0 IS NOT NULL").Limit(1).Collect[struct{ C0 linalg.Vector }](ctx)
-	if err != nil {
-		return 0, err
-	} else if len(first) == 0 {
-		return 0, types.Invalid("The column `%s` has no vector to take the size of.", name)
-	}
-	return first[0].C0.Len(), nil
 }
 
 // assemble adds the stages that encode each term, join them, and leave no trace of the steps.

@@ -35,7 +35,7 @@ func (t *VectorSizeHint) Transform(d sql.DataFrame) sql.DataFrame {
 			return
 		}
 		x, job := c.Vector(t.InputCol), sizeCheck{int(*t.Size), t.InputCol}
-		if size := attr.GroupOf(x.Field).Size; size < 0 {
+		if size := attr.SizeOf(x.Field); size < 0 {
 			x.Metadata = attr.Group{Size: job.size}.Metadata()
 		} else if size != job.size {
 			c.Fail(types.Invalid("The size of the column `%s` cannot be %d, since its metadata says that it is %d.", t.InputCol, job.size, size))

@@ -34,7 +34,12 @@ func commonestTerms(ctx context.Context, d sql.DataFrame, step, column string, m
 		return nil, err
 	}
 	defer documents.Release()
-	partial := explicit.Map[*vec.Batch, termCount](explicit.Step{Name: step}, documents.RDD, countingTerms{column})
+	partial := explicit.Map[*vec.Batch, termCount](explicit.Step{Name: step}, documents.RDD, countingTerms{column}).Cache()
+	defer partial.Unpersist()
+	// The documents are read now, since the query below does not know whether their errors could quote a credential.
+	if _, err := partial.Count(ctx); err != nil {
+		return nil, err
+	}
 	totals := d.Session().FromRDD(partial).GroupBy("term").Agg("sum(times) AS times", "sum(documents) AS documents").Where(condition, args...)
 	if most < math.MaxInt32 {
 		totals = totals.OrderBy("times DESC", "term").Limit(most)

@@ -141,7 +141,7 @@ func (m *Word2VecModel) FindSynonyms(s *sql.Session, of any, n int) (_ sql.DataF
 func (m *Word2VecModel) Transform(d sql.DataFrame) sql.DataFrame {
 	return stage.Extend(m, d, func(m *Word2VecModel, c *frame.Columns) {
 		averaging := averagingWords{m.InputCol, m.vocabulary, m.size, m.vectors}
-		c.Add(stage.OutputName(m, m.OutputCol), c.Call(vectorsOfSize("word2vec", m.size), averaging, wordsColumn(c, m.InputCol)))
+		c.Add(stage.OutputName(m, m.OutputCol), c.Call(sizedVector("word2vec", m.size), averaging, wordsColumn(c, m.InputCol)))
 	})
 }
 

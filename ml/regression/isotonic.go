@@ -87,7 +87,7 @@ func (e *IsotonicRegression) Fit(ctx context.Context, d sql.DataFrame) (*Isotoni
 	if err != nil {
 		return nil, err
 	} else if len(all.stack) == 0 {
-		return nil, errNoRows(step)
+		return nil, frame.NoWeight(step)
 	}
 	m := &IsotonicRegressionModel{Base: stage.Fitted(e), IsotonicRegressionParams: e.IsotonicRegressionParams}
 	for _, p := range all.stack {

@@ -57,17 +57,13 @@ func constantSolution(features int, label float64, sparse bool) solution {
 func checkSums(s *gram.Sums, step string, names Columns) error {
 	switch j := s.NotFinite(); {
 	case s.Rows == 0:
-		return errNoRows(step)
+		return frame.NoWeight(step)
 	case j == s.Width()-1:
 		return frame.BadRow("The column `%s` has values that are too large to square.", names.LabelCol)
 	case j >= 0:
 		return frame.BadRow("Feature %d of the column `%s` has a NaN or an infinity, or is too large to square.", j, names.FeaturesCol)
 	}
 	return nil
-}
-
-func errNoRows(step string) error {
-	return types.Invalid("%s has nothing to learn from: there are no rows, or their weights are all zero.", step)
 }
 
 // labelUnit returns what the label is divided by, or zero if the intercept alone is a perfect fit.

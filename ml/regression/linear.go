@@ -3,6 +3,7 @@ package regression
 import (
 	"context"
 
+	"github.com/iskra-engine/iskra/internal/ml/attr"
 	"github.com/iskra-engine/iskra/internal/ml/blas"
 	"github.com/iskra-engine/iskra/internal/ml/frame"
 	"github.com/iskra-engine/iskra/internal/ml/gram"
@@ -91,7 +92,7 @@ func (e *LinearRegression) fitToSums(ctx context.Context, d sql.DataFrame) (*sol
 		return nil, err
 	}
 	defer points.Release()
-	pass, s := summingNarrow{mostNormalFeatures}, &narrowSums{width: points.Features.Size}
+	pass, s := summingNarrow{mostNormalFeatures}, &narrowSums{width: attr.SizeOf(points.Features)}
 	if e.Solver == "l-bfgs" {
 		pass.most = fewFeatures
 	}

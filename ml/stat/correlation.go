@@ -29,7 +29,7 @@ func Correlation(ctx context.Context, d sql.DataFrame, column string, method Met
 	} else if method != Pearson {
 		return m, types.Invalid("The method of a correlation is pearson or spearman, but not %q.", method)
 	}
-	points, err := frame.ReadPoints(ctx, d, correlationStep, frame.Source{Features: column}, frame.Once)
+	points, err := frame.ReadPoints(ctx, d, correlationStep, frame.Source{Features: column, Unlabelled: true}, frame.Once)
 	if err != nil {
 		return m, err
 	}

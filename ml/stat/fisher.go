@@ -111,7 +111,7 @@ func (grouping) Merge(into, from *groups) error {
 // FValueTest asks whether each feature is uncorrelated with a continuous label. A constant feature has NaN.
 func FValueTest(ctx context.Context, d sql.DataFrame, featuresCol, labelCol string) ([]Result, error) {
 	const step = "FValueTest"
-	points, err := readLabelled(ctx, d, step, featuresCol, labelCol, frame.Often)
+	points, err := frame.ReadPoints(ctx, d, step, frame.Source{Features: featuresCol, Label: labelCol}, frame.Often)
 	if err != nil {
 		return nil, err
 	}

@@ -27,15 +27,8 @@ func errNoRows(step string) error {
 	return types.Invalid("%s has nothing to test: there are no rows.", step)
 }
 
-func readLabelled(ctx context.Context, d sql.DataFrame, step, featuresCol, labelCol string, reading frame.Reading) (*frame.Points, error) {
-	if labelCol == "" {
-		return nil, types.Invalid("%s needs a column of labels.", step)
-	}
-	return frame.ReadPoints(ctx, d, step, frame.Source{Features: featuresCol, Label: labelCol}, reading)
-}
-
 func foldLabelled[S any](ctx context.Context, d sql.DataFrame, step, featuresCol, labelCol string, pass explicit.Pass[*frame.Block, S]) (none S, _ error) {
-	points, err := readLabelled(ctx, d, step, featuresCol, labelCol, frame.Once)
+	points, err := frame.ReadPoints(ctx, d, step, frame.Source{Features: featuresCol, Label: labelCol}, frame.Once)
 	if err != nil {
 		return none, err
 	}

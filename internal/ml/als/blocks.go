@@ -99,7 +99,7 @@ type division struct {
 }
 
 // divide returns divisions into about as many blocks as are asked for, or more if those would be large.
-func divide(ctx context.Context, ratings rdd.RDD[*vec.Batch], ratingCol string, blocks [2]int) (divisions [2]division, _ error) {
+func (p Problem) divide(ctx context.Context, sc *rdd.Context, ratings rdd.RDD[*vec.Batch]) (divisions [2]division, _ error) {
 	const (
 		mostBlockCost = 1 << 21
 		rowCost       = 32 // in ratings
@@ -109,8 +109,12 @@ func divide(ctx context.Context, ratings rdd.RDD[*vec.Batch], ratingCol string, 
 		return divisions, err
 	}
 	reducers = max(reducers, 1)
-	partial := explicit.Exchange(explicit.Map[*vec.Batch, rdd.Pair[int, []count]](step, ratings, counting{reducers, ratingCol}), reducers)
-	shares, err := explicit.Map[rdd.Pair[int, []count], rdd.Pair[int, []count]](step, partial, recounting{}).Collect(ctx)
+	partial := explicit.Exchange(explicit.Map[*vec.Batch, rdd.Pair[int, []count]](step, ratings, counting{reducers, p.RatingCol}), reducers)
+	counted := explicit.Map[rdd.Pair[int, []count], rdd.Pair[int, []count]](step, partial, recounting{})
+	if err := checkRoom(ctx, sc, counted, p.Rank); err != nil {
+		return divisions, err
+	}
+	shares, err := counted.Collect(ctx)
 	var counts [2][]count
 	var costs [2]int
 	for _, share := range shares {
@@ -124,7 +128,7 @@ func divide(ctx context.Context, ratings rdd.RDD[*vec.Batch], ratingCol string, 
 		room := 0
 		for row, c := range counts[side] {
 			if room <= 0 {
-				d.firsts, room = append(d.firsts, row), min(costs[side]/blocks[side]+1, mostBlockCost)
+				d.firsts, room = append(d.firsts, row), min(costs[side]/p.Blocks[side]+1, mostBlockCost)
 			}
 			ids[row], d.blockOf, room = c.id, append(d.blockOf, int32(len(d.firsts)-1)), room-c.ratings-rowCost
 		}

@@ -1,11 +1,12 @@
 package als
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/iskra-engine/iskra/internal/bridge"
 	"github.com/iskra-engine/iskra/internal/explicit"
 	"github.com/iskra-engine/iskra/internal/sql/fn"
-	"github.com/iskra-engine/iskra/internal/sql/types"
 	"github.com/iskra-engine/iskra/internal/sql/vec"
 	"github.com/iskra-engine/iskra/rdd"
 )
@@ -43,15 +44,9 @@ type Objective struct {
 
 // Fit takes batches of a user and an item, as INT without nulls, and a rating, as DOUBLE. It reads them three times.
 func (p Problem) Fit(ctx context.Context, sc *rdd.Context, ratings rdd.RDD[*vec.Batch]) (factors [2]Factors, _ error) {
-	const mostValues = 1 << 33
-	divisions, err := divide(ctx, ratings, p.RatingCol, p.Blocks)
+	divisions, err := p.divide(ctx, sc, ratings)
 	if err != nil {
 		return factors, err
-	}
-	if rows := len(divisions[Users].blockOf) + len(divisions[Items].blockOf); rows == 0 {
-		return factors, types.Invalid("ALS has nothing to learn from: there are no ratings.")
-	} else if rows*p.Rank > mostValues {
-		return factors, types.Invalid("The factors of %d users and items at rank %d are too many for one machine to hold.", rows, p.Rank)
 	}
 	shared, err := sc.Broadcast(divisions)
 	if err != nil {
@@ -67,7 +62,7 @@ func (p Problem) Fit(ctx context.Context, sc *rdd.Context, ratings rdd.RDD[*vec.
 	}
 	for range p.Iterations {
 		for _, side := range []Side{Items, Users} {
-			if err := p.update(ctx, sc, blocks[side], &factors[side], factors[side.Other()]); err != nil {
+			if err := p.update(ctx, sc, blocks[side], divisions[side].firsts, &factors[side], factors[side.Other()]); err != nil {
 				return factors, err
 			}
 		}
@@ -76,7 +71,7 @@ func (p Problem) Fit(ctx context.Context, sc *rdd.Context, ratings rdd.RDD[*vec.
 }
 
 // update solves for the factors of one side, while those of the other are fixed.
-func (p Problem) update(ctx context.Context, sc *rdd.Context, blocks rdd.RDD[*block], solved *Factors, fixed Factors) error {
+func (p Problem) update(ctx context.Context, sc *rdd.Context, blocks rdd.RDD[*block], firsts []int, solved *Factors, fixed Factors) error {
 	shared, err := sc.Broadcast(fixed.Values)
 	if err != nil {
 		return err
@@ -86,11 +81,27 @@ func (p Problem) update(ctx context.Context, sc *rdd.Context, blocks rdd.RDD[*bl
 	if p.Implicit {
 		op.unrated = gramian(fixed)
 	}
-	parts, err := explicit.Map[*block, []float32](step, blocks, op).Collect(ctx)
 	values := make([]float32, 0, len(solved.Values)) // since a speculative task may still read the old ones
-	for _, part := range parts {
-		values = append(values, part...)
+	for most := rowsOfJob(sc, p.Rank); op.to < len(firsts)-1; {
+		op.from, op.to = op.to, op.to+1
+		for op.to < len(firsts)-1 && firsts[op.to+1]-firsts[op.from] <= most {
+			op.to++
+		}
+		parts, err := explicit.Map[*block, []float32](step, blocks, op).Collect(ctx)
+		if err != nil {
+			return err
+		}
+		for _, part := range parts {
+			values = append(values, part...)
+		}
 	}
 	solved.Values = values
-	return err
+	return nil
+}
+
+// rowsOfJob returns how many rows of factors one job may bring to the driver.
+func rowsOfJob(sc *rdd.Context, rank int) int {
+	const usual = 1 << 30
+	limit := bridge.Open(sc).Conf().Reader().Bytes("spark.driver.maxResultSize", usual, 1)
+	return int(cmp.Or(limit, usual) / 2 / int64(4*rank))
 }

@@ -71,12 +71,16 @@ func (e *equations) add(o *Objective, fixed []float32, columns []int32, ratings 
 // solving makes the factors of the rows of a block.
 type solving struct {
 	Objective
-	rank    int
-	fixed   *rdd.Broadcast[[]float32]
-	unrated []float64 // the sums that every row starts from, or nil for zeros
+	rank     int
+	fixed    *rdd.Broadcast[[]float32]
+	unrated  []float64 // the sums that every row starts from, or nil for zeros
+	from, to int       // the blocks of this job
 }
 
 func (op solving) Apply(in explicit.Input[*block], emit func(...[]float32) error) error {
+	if in.Partition < op.from || in.Partition >= op.to {
+		return nil
+	}
 	e, fixed := newEquations(op.rank), op.fixed.Value()
 	s := newSolver(e)
 	return in.Each(func(b *block) error {

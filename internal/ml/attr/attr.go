@@ -74,6 +74,17 @@ type storedGroup struct {
 	Size   *int                 `json:"num_attrs"`
 }
 
+// SizeOf returns the size of [GroupOf], several times as quickly.
+func SizeOf(f types.Field) int {
+	stored := read[struct {
+		Size *int `json:"num_attrs"`
+	}](f)
+	if stored == nil || stored.Size == nil {
+		return -1
+	}
+	return max(*stored.Size, -1)
+}
+
 // GroupOf returns the attributes of a column of vectors.
 func GroupOf(f types.Field) Group {
 	const mostDescribed = 1 << 26

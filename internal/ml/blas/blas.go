@@ -127,17 +127,33 @@ func Exp(x []float64) {
 	}
 }
 
-// Logistic replaces each margin m by 1/(1+exp(-m)), and sets the same place of losses to minus its logarithm.
-func Logistic(margins, losses []float64) {
+// Sigmoid replaces each x by 1/(1+exp(-x)).
+func Sigmoid(x []float64) {
 	done := 0
-	if losses = losses[:len(margins)]; accelerated && len(margins) >= 4 {
+	if accelerated && len(x) >= 4 {
+		done = len(x) &^ 3
+		sigmoid(&x[0], done)
+	}
+	for i := done; i < len(x); i++ {
+		x[i] = 1 / (1 + math.Exp(-x[i]))
+	}
+}
+
+// LogLoss returns the weighted sum of minus the logarithm of each label's chance, given the margin
+// of the label 1. It replaces each margin by that sum's derivative.
+func LogLoss(margins, labels, weights []float64) (sum float64) {
+	done := 0
+	if labels, weights = labels[:len(margins)], weights[:len(margins)]; accelerated && len(margins) >= 4 {
 		done = len(margins) &^ 3
-		logistic(&margins[0], &losses[0], done)
+		sum = logLoss(&margins[0], &labels[0], &weights[0], done)
 	}
 	for i := done; i < len(margins); i++ {
-		m := margins[i]
-		margins[i], losses[i] = 1/(1+math.Exp(-m)), max(-m, 0)+math.Log1p(math.Exp(-math.Abs(m)))
+		sign := 1 - 2*labels[i]
+		other := sign * margins[i]
+		margins[i] = weights[i] * sign / (1 + math.Exp(-other))
+		sum += weights[i] * (max(other, 0) + math.Log1p(math.Exp(-math.Abs(other))))
 	}
+	return sum
 }
 
 func dotPortable(x, y []float64) (sum float64) {

@@ -35,4 +35,9 @@ func exp(x *float64, n int)
 // n is a multiple of 4.
 //
 //go:noescape
-func logistic(margins, losses *float64, n int)
+func sigmoid(x *float64, n int)
+
+// n is a multiple of 4.
+//
+//go:noescape
+func logLoss(margins, labels, weights *float64, n int) float64

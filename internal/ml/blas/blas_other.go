@@ -12,4 +12,5 @@ func mulVec(x, w, out *float64, rows, width int)                       { panic(n
 func addRows(factors, x, sum *float64, rows, cols, stride int)         { panic(noAssembly) }
 func mulAddFour(a *float64, down, across int, b, c *float64, k, n int) { panic(noAssembly) }
 func exp(x *float64, n int)                                            { panic(noAssembly) }
-func logistic(margins, losses *float64, n int)                         { panic(noAssembly) }
+func sigmoid(x *float64, n int)                                        { panic(noAssembly) }
+func logLoss(margins, labels, weights *float64, n int) float64         { panic(noAssembly) }

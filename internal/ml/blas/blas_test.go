@@ -75,15 +75,17 @@ func TestExponentialsMatchPackageMath(t *testing.T) {
 		for range 20000 {
 			x = append(x, r.NormFloat64()*math.Pow(10, 4.5*r.Float64()-2))
 		}
-		powers, chances, losses := slices.Clone(x), slices.Clone(x), make([]float64, len(x))
+		powers, chances := slices.Clone(x), slices.Clone(x)
 		Exp(powers)
-		Logistic(chances, losses)
+		Sigmoid(chances)
 		for i, m := range x {
 			if m > 709.4 && m < 709.79 { // where math.Exp overflows early on amd64
 				continue
 			}
-			got := [...]float64{powers[i], chances[i], losses[i]}
-			for j, want := range [...]float64{math.Exp(m), 1 / (1 + math.Exp(-m)), max(-m, 0) + math.Log1p(math.Exp(-math.Abs(m)))} {
+			slopes := []float64{m, -m, -m, m, m, -m, m, -m} // whose own classes all have the margin m
+			loss := LogLoss(slopes, []float64{1, 0, 0, 1, 1, 0, 1, 0}, []float64{1, 0.25, 0.25, 0.5, 0.5, 0.5, 0.5, 0.5}) / 4
+			got, miss := [...]float64{powers[i], chances[i], loss, -slopes[0], 2 * slopes[7]}, 1/(1+math.Exp(m))
+			for j, want := range [...]float64{math.Exp(m), 1 / (1 + math.Exp(-m)), max(-m, 0) + math.Log1p(math.Exp(-math.Abs(m))), miss, miss} {
 				if got[j] != want && !(math.Abs(got[j]-want) <= 1e-15*want+1e-307) && !(math.IsNaN(want) && math.IsNaN(got[j])) {
 					t.Fatalf("function %d of %v is %v, want %v", j, m, got[j], want)
 				}

@@ -101,50 +101,87 @@ four:
 	VZEROUPPER
 	RET
 
-// With e = exp(-|m|), the chance is 1/(1+e) or e/(1+e), and log(1+e) is 2*atanh(e/(2+e)).
-TEXT ·logistic(SB), NOSPLIT, $0-24
-	MOVQ         margins+0(FP), SI
-	MOVQ         losses+8(FP), DI
-	MOVQ         n+16(FP), CX
+// With e = exp(-|m|), the chance is 1/(1+e) or e/(1+e).
+TEXT ·sigmoid(SB), NOSPLIT, $0-16
+	MOVQ         x+0(FP), SI
+	MOVQ         n+8(FP), CX
 	LOAD_REDUCTION
 	VBROADCASTSD taylor<>+16(SB), Y14 // 1
+	VXORPD       Y6, Y6, Y6
 
 four:
 	VMOVUPD   (SI), Y5
-	VXORPD    Y6, Y6, Y6
 	VSUBPD    Y5, Y6, Y1
 	VMINPD    Y5, Y1, Y0
-	VMAXPD    Y1, Y6, Y6
 	EXP
 	VADDPD    Y14, Y0, Y1
 	VBLENDVPD Y5, Y0, Y14, Y2
 	VDIVPD    Y1, Y2, Y2
 	VMOVUPD   Y2, (SI)
-	VADDPD    Y14, Y1, Y1
-	VDIVPD    Y1, Y0, Y0
-	VMULPD    Y0, Y0, Y1
-	VBROADCASTSD atanh<>+128(SB), Y3
-	TERM(atanh<>+120(SB), Y1, Y3)
-	TERM(atanh<>+112(SB), Y1, Y3)
-	TERM(atanh<>+104(SB), Y1, Y3)
-	TERM(atanh<>+96(SB), Y1, Y3)
-	TERM(atanh<>+88(SB), Y1, Y3)
-	TERM(atanh<>+80(SB), Y1, Y3)
-	TERM(atanh<>+72(SB), Y1, Y3)
-	TERM(atanh<>+64(SB), Y1, Y3)
-	TERM(atanh<>+56(SB), Y1, Y3)
-	TERM(atanh<>+48(SB), Y1, Y3)
-	TERM(atanh<>+40(SB), Y1, Y3)
-	TERM(atanh<>+32(SB), Y1, Y3)
-	TERM(atanh<>+24(SB), Y1, Y3)
-	TERM(atanh<>+16(SB), Y1, Y3)
-	TERM(atanh<>+8(SB), Y1, Y3)
-	TERM(atanh<>+0(SB), Y1, Y3)
-	VFMADD231PD Y0, Y3, Y6
-	VMOVUPD     Y6, (DI)
-	ADDQ        $32, SI
-	ADDQ        $32, DI
-	SUBQ        $4, CX
-	JNE         four
+	ADDQ      $32, SI
+	SUBQ      $4, CX
+	JNE       four
 	VZEROUPPER
+	RET
+
+// Here log(1+e) is 2*atanh(e/(2+e)), whose even and odd terms are summed side by side.
+TEXT ·logLoss(SB), NOSPLIT, $0-40
+	MOVQ         margins+0(FP), SI
+	MOVQ         labels+8(FP), R8
+	MOVQ         weights+16(FP), R9
+	MOVQ         n+24(FP), CX
+	LOAD_REDUCTION
+	VBROADCASTSD taylor<>+16(SB), Y14 // 1
+	VXORPD       Y15, Y15, Y15
+	XORQ         AX, AX
+
+four:
+	VSUBPD       (R8)(AX*8), Y14, Y2
+	VSUBPD       (R8)(AX*8), Y2, Y2  // 1 for the label 0, and -1 for 1
+	VMULPD       (SI)(AX*8), Y2, Y5  // the margin of the other class
+	VMULPD       (R9)(AX*8), Y2, Y2
+	VMOVUPD      Y2, (SI)(AX*8)
+	VXORPD       Y6, Y6, Y6
+	VSUBPD       Y5, Y6, Y1
+	VMINPD       Y5, Y1, Y0
+	VMAXPD       Y5, Y6, Y6
+	EXP
+	VADDPD       Y14, Y0, Y1
+	VBLENDVPD    Y5, Y0, Y14, Y2
+	VDIVPD       Y1, Y2, Y2
+	VMULPD       (SI)(AX*8), Y2, Y2
+	VMOVUPD      Y2, (SI)(AX*8)
+	VADDPD       Y14, Y1, Y1
+	VDIVPD       Y1, Y0, Y0
+	VMULPD       Y0, Y0, Y1
+	VMULPD       Y1, Y1, Y2
+	VBROADCASTSD atanh<>+128(SB), Y3
+	VBROADCASTSD atanh<>+120(SB), Y4
+	TERM(atanh<>+112(SB), Y2, Y3)
+	TERM(atanh<>+104(SB), Y2, Y4)
+	TERM(atanh<>+96(SB), Y2, Y3)
+	TERM(atanh<>+88(SB), Y2, Y4)
+	TERM(atanh<>+80(SB), Y2, Y3)
+	TERM(atanh<>+72(SB), Y2, Y4)
+	TERM(atanh<>+64(SB), Y2, Y3)
+	TERM(atanh<>+56(SB), Y2, Y4)
+	TERM(atanh<>+48(SB), Y2, Y3)
+	TERM(atanh<>+40(SB), Y2, Y4)
+	TERM(atanh<>+32(SB), Y2, Y3)
+	TERM(atanh<>+24(SB), Y2, Y4)
+	TERM(atanh<>+16(SB), Y2, Y3)
+	TERM(atanh<>+8(SB), Y2, Y4)
+	TERM(atanh<>+0(SB), Y2, Y3)
+	VFMADD231PD  Y1, Y4, Y3
+	VFMADD231PD  Y0, Y3, Y6
+	VFMADD231PD  (R9)(AX*8), Y6, Y15
+	ADDQ         $4, AX
+	CMPQ         AX, CX
+	JNE          four
+
+	VEXTRACTF128 $1, Y15, X0
+	VADDPD       X15, X0, X0
+	VHADDPD      X0, X0, X0
+	VZEROUPPER
+	MOVSD        X0, ret+32(FP)
 	RET

@@ -1,6 +1,7 @@
 package frame
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/iskra-engine/iskra/internal/ml/blas"
@@ -78,6 +79,30 @@ func (b *Block) Row(i int) linalg.Vector {
 		return b.only
 	}
 	return b.vectors.At(i)
+}
+
+// Pieces cuts a dense block into some of at most so many rows, so that what is made of each stays in the
+// processor's cache. Those have no [Block.Row]. A sparse block is its own only piece.
+func (b *Block) Pieces(rows int) iter.Seq[*Block] {
+	return func(yield func(*Block) bool) {
+		if b.Dense == nil || b.Len <= rows {
+			yield(b)
+			return
+		}
+		piece := &Block{Width: b.Width, More: make([][]float64, len(b.More))}
+		for from := 0; from < b.Len; from += rows {
+			to := min(from+rows, b.Len)
+			if piece.Len, piece.Dense = to-from, b.Dense[from*b.Width:to*b.Width]; b.Labels != nil {
+				piece.Labels, piece.Weights = b.Labels[from:to], b.Weights[from:to]
+			}
+			for i, column := range b.More {
+				piece.More[i] = column[from:to]
+			}
+			if !yield(piece) {
+				return
+			}
+		}
+	}
 }
 
 // MulVec sets out[i] to the inner product of row i and w.

@@ -25,16 +25,19 @@ type Function interface {
 func (c *Columns) Call(result types.Field, f Function, args ...Column) Column {
 	c.calls++
 	described := crc32.NewIEEE() // since a function may depend on the metadata of its arguments, which plans lack
-	for _, arg := range args {
+	names := make([]string, len(args))
+	for i, arg := range args {
+		names[i] = arg.Name
 		io.WriteString(described, arg.Metadata)
 	}
-	user := &fn.User{Name: result.Name, Identity: fmt.Sprintf("%s/%d/%x", c.identity, c.calls, described.Sum32()), Binder: binder{f, result}}
+	user := &fn.User{Name: result.Name, Identity: fmt.Sprintf("%s/%d/%x", c.identity, c.calls, described.Sum32()), Binder: binder{f, result, names}}
 	return Column{&ast.Call{Name: result.Name, Args: exprs(args), User: user}, result}
 }
 
 type binder struct {
 	function Function
 	result   types.Field
+	args     []string // their names
 }
 
 func (b binder) Bind(c *fn.Call) (*fn.Bound, error) {
@@ -43,20 +46,31 @@ func (b binder) Bind(c *fn.Call) (*fn.Bound, error) {
 		bound.Args = append(bound.Args, arg.Type)
 	}
 	bound.NewKernel = func(*fn.Context) fn.Kernel {
-		kernel, flat := b.function.Kernel(), flattener(bound.Args)
-		return func(args []*vec.Vector, out *vec.Vector) error { return kernel(flat(args), out) }
+		kernel, admit := b.function.Kernel(), admitter(bound.Args, b.args)
+		return func(args []*vec.Vector, out *vec.Vector) error {
+			flat, err := admit(args)
+			if err != nil {
+				return err
+			}
+			return kernel(flat, out)
+		}
 	}
 	return bound, nil
 }
 
-// flattener returns a function whose result is on loan until its next call.
-func flattener(of []*types.Type) func([]*vec.Vector) []*vec.Vector {
+// admitter returns a function that makes columns flat, and checks the vectors among them, so
+// that no kernel need. Its result is on loan until its next call.
+func admitter(of []*types.Type, names []string) func([]*vec.Vector) ([]*vec.Vector, error) {
 	scratch, flat := vec.NewAll(of), make([]*vec.Vector, len(of))
-	return func(columns []*vec.Vector) []*vec.Vector {
+	return func(columns []*vec.Vector) ([]*vec.Vector, error) {
 		for i, v := range columns {
-			flat[i] = v.Flat(scratch[i])
+			if flat[i] = v.Flat(scratch[i]); !udt.IsVector(of[i]) {
+				continue
+			} else if err := udt.Check(flat[i]); err != nil {
+				return nil, malformed(names[i], err)
+			}
 		}
-		return flat
+		return flat, nil
 	}
 }
 
@@ -143,9 +157,4 @@ func RefuseNulls(v *vec.Vector, name string) error {
 		}
 	}
 	return nil
-}
-
-// BadRow is the error for data that a task cannot take.
-func BadRow(format string, args ...any) error {
-	return types.Errorf("FAILED_EXECUTE_UDF", format, args...).Classed(types.Running)
 }

@@ -103,6 +103,9 @@ func (c *Columns) Fields() []types.Field { return c.input.Fields }
 // Has reports whether the input has a column.
 func (c *Columns) Has(name string) bool { return c.index(c.input.Fields, name) >= 0 }
 
+// HasField reports whether a struct has one.
+func (c *Columns) HasField(of Column, name string) bool { return c.index(of.Type.Fields, name) >= 0 }
+
 func (c *Columns) index(fields []types.Field, name string) int {
 	return slices.IndexFunc(fields, func(f types.Field) bool { return c.input.SameName(f.Name, name) })
 }
@@ -117,7 +120,7 @@ func (c *Columns) Any(name string) Column {
 	for _, part := range path {
 		i := c.index(fields, part)
 		if i < 0 {
-			c.Fail(types.Errorf("FIELD_NOT_FOUND", "There is no column `%s` among %s.", name, names(c.input.Fields)).Classed(types.BadArgument))
+			c.Fail(types.Errorf("FIELD_NOT_FOUND", "There is no column `%s` among %s.", name, listed(c.input.Fields)).Classed(types.BadArgument))
 			return Column{&ast.Literal{Type: types.Null}, types.Field{Name: name, Type: types.Null}}
 		} else if c.index(fields[i+1:], part) >= 0 {
 			c.Fail(types.Errorf("AMBIGUOUS_REFERENCE", "There are several columns named `%s`.", name))
@@ -134,16 +137,21 @@ func (c *Columns) Any(name string) Column {
 	return found
 }
 
-func names(fields []types.Field) string {
+func namesOf(fields []types.Field) []string {
+	all := make([]string, len(fields))
+	for i, f := range fields {
+		all[i] = f.Name
+	}
+	return all
+}
+
+func listed(fields []types.Field) string {
 	const shown = 50
-	var all []string
-	for _, f := range fields[:min(len(fields), shown)] {
-		all = append(all, "`"+f.Name+"`")
-	}
+	text := "`" + strings.Join(namesOf(fields[:min(len(fields), shown)]), "`, `") + "`"
 	if len(fields) > shown {
-		all = append(all, "...")
+		text += ", ..."
 	}
-	return strings.Join(all, ", ")
+	return text
 }
 
 // Typed returns a column whose type passes a test. The error says that it must be what.

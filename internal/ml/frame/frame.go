@@ -13,6 +13,7 @@ import (
 	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
 	"github.com/iskra-engine/iskra/internal/sql/query"
 	"github.com/iskra-engine/iskra/internal/sql/types"
+	"github.com/iskra-engine/iskra/ml/linalg"
 	"github.com/iskra-engine/iskra/rdd"
 	"github.com/iskra-engine/iskra/sql"
 )
@@ -58,4 +59,21 @@ func Fields(ctx context.Context, d sql.DataFrame) (fields []types.Field, err err
 		return err
 	})
 	return fields, err
+}
+
+// FirstSize returns that of the first vector of a column. It fails if there is none.
+func FirstSize(ctx context.Context, d sql.DataFrame, step, column string) (int, error) {
+	first, err := Select(d, step, func(c *Columns) []Column {
+		x := c.Vector(column)
+		x.Name = "x"
+		return []Column{x}
+	}).Where("x IS NOT NULL").Limit(1).Collect[struct{ X linalg.Vector }](ctx)
+	if err != nil {
+		return 0, err
+	} else if len(first) == 0 {
+		return 0, types.Invalid("%s has nothing to learn from: the column `%s` has no vectors.", step, column)
+	} else if err := first[0].X.Check(); err != nil {
+		return 0, malformed(column, err)
+	}
+	return first[0].X.Len(), nil
 }

@@ -37,7 +37,7 @@ func (m *Moments) widen(width int) error {
 	if m.stored == nil {
 		m.stored = make([]moment, width)
 	} else if width != len(m.stored) {
-		return BadRow("The vectors must have one size, but have %d and %d.", len(m.stored), width)
+		return TwoSizes(len(m.stored), width)
 	}
 	return nil
 }

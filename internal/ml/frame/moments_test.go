@@ -46,7 +46,7 @@ func TestMomentsDoNotDependOnLayoutOrPartitions(t *testing.T) {
 			points[i] = point{linalg.Dense(x...).Compressed(), weights[i]}
 		}
 		partitions := []int{1, 3, 100}[seed/4] // the last is merged as a tree
-		p, err := frame.ReadPoints(t.Context(), session.FromRDD(sc.Parallelize(points, partitions)), "test", frame.Source{Features: "x", Weight: "w"}, seed%2 == 0)
+		p, err := frame.ReadPoints(t.Context(), session.FromRDD(sc.Parallelize(points, partitions)), "test", frame.Source{Features: "x", Weight: "w", Unlabelled: true}, seed%2 == 0)
 		if err != nil {
 			t.Fatal(err)
 		}

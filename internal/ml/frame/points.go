@@ -10,6 +10,7 @@ import (
 	"github.com/iskra-engine/iskra/internal/explicit"
 	"github.com/iskra-engine/iskra/internal/job"
 	"github.com/iskra-engine/iskra/internal/ml/attr"
+	"github.com/iskra-engine/iskra/internal/ml/blas"
 	"github.com/iskra-engine/iskra/internal/sql/exec"
 	"github.com/iskra-engine/iskra/internal/sql/expr"
 	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
@@ -43,22 +44,29 @@ func ReadBatches(ctx context.Context, d sql.DataFrame, step string, reading Read
 		if b.Fields, err = a.Schema(r); err != nil {
 			return err
 		}
-		l, release, err := a.Lend(r, bool(reading))
-		b.Release = release
+		l, err := a.Lend(r, bool(reading))
+		b.Release = l.Release
 		bridge.Open(Context(d.Session())).Import(&b.RDD, step, func(context.Context) (bridge.Lineage, error) {
-			return bridge.Lineage{Node: l.Node, Rows: batchRows{l.Rows}, Globals: l.Globals}, nil
+			return bridge.Lineage{Node: l.Node, Rows: batchRows{l.Rows, namesOf(b.Fields)}, Globals: l.Globals, Secretive: l.Secretive}, nil
 		})
 		return err
 	})
 	return b, err
 }
 
-type batchRows struct{ rows exec.Operator }
+type batchRows struct {
+	rows  exec.Operator
+	names []string
+}
 
 func (r batchRows) Stream(t job.Task, partition int, emit func([]*vec.Batch) error) error {
-	flat, one := flattener(expr.TypesOf(r.rows.Columns())), []*vec.Batch{{}}
+	admit, one := admitter(expr.TypesOf(r.rows.Columns()), r.names), []*vec.Batch{{}}
 	err := r.rows.Run(exec.Run{Task: t, Partition: partition}, func(b *vec.Batch) error {
-		one[0].Len, one[0].Columns = b.Len, flat(b.Columns)
+		flat, err := admit(b.Columns)
+		if err != nil {
+			return err
+		}
+		one[0].Len, one[0].Columns = b.Len, flat
 		return emit(one)
 	})
 	if _, ok := errors.AsType[*types.Error](err); ok {
@@ -67,10 +75,11 @@ func (r batchRows) Stream(t job.Task, partition int, emit func([]*vec.Batch) err
 	return err
 }
 
-// A Source names the columns that an estimator learns from. Only Features is needed.
+// A Source names the columns that an estimator learns from. Weight and those of More may be empty.
 type Source struct {
 	Features, Label, Weight string
 	More                    []string // of numbers, such as an offset
+	Unlabelled              bool     // so Label is empty
 	Arrays                  bool     // of DOUBLE or FLOAT may stand for the vectors
 }
 
@@ -79,7 +88,7 @@ type Source struct {
 type Points struct {
 	RDD      rdd.RDD[*Block]
 	Release  func()
-	Features attr.Group
+	Features types.Field // whose metadata can be megabytes, so it is read only by those who need it
 	Label    attr.Attribute
 
 	step   string
@@ -93,6 +102,9 @@ func ReadPoints(ctx context.Context, d sql.DataFrame, step string, s Source, rea
 		if s.Arrays {
 			features = c.VectorOrArray
 		}
+		if s.Label == "" && !s.Unlabelled {
+			c.Fail(types.Invalid("The name of the column of labels cannot be empty."))
+		}
 		all := []Column{features(s.Features)}
 		for _, name := range s.numbers() {
 			all = append(all, c.Number(name))
@@ -102,7 +114,7 @@ func ReadPoints(ctx context.Context, d sql.DataFrame, step string, s Source, rea
 	if err != nil {
 		return nil, err
 	}
-	p := &Points{Release: batches.Release, Features: attr.GroupOf(batches.Fields[0]), step: step, source: s}
+	p := &Points{Release: batches.Release, Features: batches.Fields[0], step: step, source: s}
 	if s.Label != "" {
 		p.Label = attr.Of(batches.Fields[1])
 	}
@@ -155,6 +167,9 @@ func Finite(v *vec.Vector, name string) ([]float64, error) {
 	values := vec.Values[float64](v)[:v.Len]
 	if err := RefuseNulls(v, name); err != nil {
 		return nil, err
+	}
+	if blas.Dot(values, values) <= math.MaxFloat64 {
+		return values, nil
 	}
 	for _, x := range values {
 		if !(math.Abs(x) <= math.MaxFloat64) {

@@ -32,7 +32,7 @@ func (p *Points) Summarize(ctx context.Context, labels Labels) (*Summary, error)
 	if err != nil {
 		return nil, err
 	} else if s.Features.Rows == 0 {
-		return nil, types.Invalid("%s has nothing to learn from: there are no rows, or their weights are all zero.", p.step)
+		return nil, NoWeight(p.step)
 	}
 	for j, f := range s.Features.stored {
 		if math.IsNaN(f.mean + f.squares - f.squares) {

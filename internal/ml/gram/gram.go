@@ -68,7 +68,7 @@ func (s *Sums) Add(b *frame.Block) error {
 	case s.Rows == 0:
 		s.start(b)
 	case b.Width+labels != s.Width():
-		return errTwoSizes(s.Width()-labels, b.Width)
+		return frame.TwoSizes(s.Width()-labels, b.Width)
 	}
 	if s.Rows, s.Square = s.Rows+int64(counted), s.Square+blas.Dot(b.Weights, b.Weights); b.Dense != nil {
 		s.addDense(b)
@@ -76,10 +76,6 @@ func (s *Sums) Add(b *frame.Block) error {
 		s.addSparse(b)
 	}
 	return nil
-}
-
-func errTwoSizes(a, b int) error {
-	return frame.BadRow("The vectors must have one size, but some have %d more features than others.", max(a-b, b-a))
 }
 
 func (s *Sums) start(b *frame.Block) {
@@ -110,7 +106,7 @@ func (s *Sums) Merge(o *Sums) error {
 	case s.Rows == 0:
 		s.origin, s.upper = slices.Clone(o.origin), make([]float64, len(o.upper))
 	case s.Width() != o.Width():
-		return errTwoSizes(s.Width(), o.Width())
+		return frame.BadRow("The vectors must have one size, but some have %d more features than others.", max(s.Width()-o.Width(), o.Width()-s.Width()))
 	}
 	s.Rows, s.Square = s.Rows+o.Rows, s.Square+o.Square
 	shift := append(slices.Clone(o.origin), 0)

@@ -24,7 +24,18 @@ func (p pass) Start() *sums {
 	return &sums{gradient: make([]float64, len(p.model.Coefficients)+p.model.Sets)}
 }
 
+// Add takes so few rows at a time that the next arrive from memory while the losses of these are found.
 func (p pass) Add(s *sums, b *frame.Block) error {
+	const pieceRows = 32
+	for piece := range b.Pieces(pieceRows) {
+		if err := p.addPiece(s, piece); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p pass) addPiece(s *sums, b *frame.Block) error {
 	sets, n := p.model.Sets, b.Len*p.model.Sets
 	s.scratch = slices.Grow(s.scratch[:0], 2*n)[:2*n]
 	margins, ofIntercepts := s.scratch[:n], s.gradient[len(p.model.Coefficients):]

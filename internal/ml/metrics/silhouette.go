@@ -51,7 +51,7 @@ type clusterSum struct {
 
 func (s *clusterSums) of(label float64, width int) (*clusterSum, error) {
 	if len(s.byLabel) > 0 && width != s.width {
-		return nil, frame.BadRow("The vectors must have one size, but have %d and %d.", s.width, width)
+		return nil, frame.TwoSizes(s.width, width)
 	}
 	c := s.byLabel[label]
 	if c == nil {

@@ -51,7 +51,7 @@ func (s Shape) Of(weights []float64) (n Network) {
 // Score implements [frame.Scorer], with the margins of the last layer.
 func (n Network) Score(b *frame.Block, margins []float64) error {
 	var w workspace
-	for piece := range pieces(b) {
+	for piece := range b.Pieces(pieceRows) {
 		if err := w.forward(n, piece); err != nil {
 			return err
 		}
@@ -60,26 +60,8 @@ func (n Network) Score(b *frame.Block, margins []float64) error {
 	return nil
 }
 
-// pieces cuts a dense block, so that what the layers make of it stays in the cache.
-func pieces(b *frame.Block) func(func(*frame.Block) bool) {
-	const rows = 128
-	return func(yield func(*frame.Block) bool) {
-		if b.Dense == nil {
-			yield(b)
-			return
-		}
-		piece := &frame.Block{Width: b.Width}
-		for from := 0; from < b.Len; from += rows {
-			to := min(from+rows, b.Len)
-			if piece.Len, piece.Dense = to-from, b.Dense[from*b.Width:to*b.Width]; b.Labels != nil {
-				piece.Labels, piece.Weights = b.Labels[from:to], b.Weights[from:to]
-			}
-			if !yield(piece) {
-				return
-			}
-		}
-	}
-}
+// pieceRows keeps what the layers make of a piece in the cache.
+const pieceRows = 128
 
 type workspace struct {
 	outputs []frame.Block // of each layer
@@ -99,7 +81,7 @@ func (w *workspace) forward(n Network, input *frame.Block) error {
 			return err
 		}
 		if w.scratch = sized(w.scratch, len(out.Dense)); i < len(n)-1 {
-			blas.Logistic(out.Dense, w.scratch)
+			blas.Sigmoid(out.Dense)
 		}
 		input = out
 	}
@@ -137,7 +119,7 @@ func (p pass) Start() *sums { return &sums{gradient: make([]float64, p.shape.Wei
 
 func (p pass) Add(s *sums, b *frame.Block) error {
 	w, gradient, last := &s.work, p.shape.Of(s.gradient), len(p.network)-1
-	for piece := range pieces(b) {
+	for piece := range b.Pieces(pieceRows) {
 		if err := w.forward(p.network, piece); err != nil {
 			return err
 		}

@@ -58,21 +58,15 @@ type Rows struct {
 
 // Read prepares to find k directions. The caller must call Release.
 func Read(ctx context.Context, d sql.DataFrame, step, column string, k int) (*Rows, error) {
-	first, err := frame.Select(d, step, func(c *frame.Columns) []frame.Column {
-		x := c.Vector(column)
-		x.Name = "x"
-		return []frame.Column{x}
-	}).Where("x IS NOT NULL").Limit(1).Collect[struct{ X linalg.Vector }](ctx)
+	width, err := frame.FirstSize(ctx, d, step, column)
 	if err != nil {
 		return nil, err
-	} else if len(first) == 0 {
-		return nil, types.Invalid("%s has nothing to learn from: there are no vectors.", step)
 	}
-	r := &Rows{step: step, k: k, width: first[0].X.Len()}
+	r := &Rows{step: step, k: k, width: width}
 	if k < 1 || k > r.width {
 		return nil, types.Invalid("%s needs a k from 1 to the size of the vectors, %d, but has %d.", step, r.width, k)
 	}
-	r.Points, err = frame.ReadPoints(ctx, d, step, frame.Source{Features: column}, frame.Reading(r.width > mostDirect))
+	r.Points, err = frame.ReadPoints(ctx, d, step, frame.Source{Features: column, Unlabelled: true}, frame.Reading(r.width > mostDirect))
 	return r, err
 }
 
@@ -112,28 +106,38 @@ func (r *Rows) find(ctx context.Context, centred bool) (Directions, error) {
 
 func (r *Rows) errOneRow() error { return types.Invalid("%s needs at least two rows.", r.step) }
 
-// factorize finds only as much of a large matrix as is wanted. Of a small one it takes the SVD, as Spark does, which tends to give Spark's signs.
+// factorize overwrites the products.
 func (r *Rows) factorize(ctx context.Context, products []float64) (Directions, error) {
+	values, vectors, err := r.eigenvectors(ctx, products)
+	if err != nil {
+		return Directions{}, err
+	}
+	total := mat.Trace(mat.NewDense(r.width, r.width, products))
+	if r.width <= mostDirect {
+		turnAsSpark(products, values, vectors, r.width)
+	}
+	return Directions{Projection{r.k, transposed(vectors, r.width)}, values[:r.k], total}, nil
+}
+
+// eigenvectors finds only as much of a large matrix as is wanted.
+func (r *Rows) eigenvectors(ctx context.Context, products []float64) (values, vectors []float64, _ error) {
 	if r.width > 2*basisSize(r.k) {
-		values, vectors, err := leading(r.width, r.k, func(n int, vectors []float64) ([]float64, error) {
+		return leading(r.width, r.k, func(n int, vectors []float64) ([]float64, error) {
 			images := make([]float64, len(vectors))
 			blas.MulAdd(n, r.width, r.width, vectors, products, images)
 			return images, ctx.Err()
 		})
-		return Directions{Projection{r.k, transposed(vectors, r.width)}, values, mat.Trace(mat.NewDense(r.width, r.width, products))}, err
 	}
 	var svd mat.SVD
 	if !svd.Factorize(mat.NewDense(r.width, r.width, products), mat.SVDThinU) {
-		return Directions{}, types.Invalid("The factorisation of %s did not converge.", r.step)
+		return nil, nil, types.Invalid("The factorisation of %s did not converge.", r.step)
 	}
 	var u mat.Dense
 	svd.UTo(&u)
-	values := svd.Values(nil)
-	found := Directions{Projection{K: r.k}, values[:r.k], floats.Sum(values)}
-	for j := range r.width {
-		found.Weights = append(found.Weights, u.RawRowView(j)[:r.k]...)
+	for i := range r.k {
+		vectors = append(vectors, mat.Col(nil, i, &u)...)
 	}
-	return found, nil
+	return svd.Values(nil), vectors, nil
 }
 
 func (r *Rows) iterate(ctx context.Context, centred bool) (found Directions, _ error) {

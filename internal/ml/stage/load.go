@@ -25,7 +25,13 @@ import (
 
 // Load reads a stage that [Save] has written, or Spark since 3.0. It needs no session.
 func Load(ctx context.Context, folder string) (Stage, error) {
-	r := &Reader{ctx: ctx, folder: folder}
+	return load(ctx, folder, 0)
+}
+
+func load(ctx context.Context, folder string, depth int) (Stage, error) {
+	const deepest = 32 // a damaged stage can name its own folder
+	r := &Reader{ctx: ctx, folder: folder, depth: depth}
+	r.Require(depth <= deepest, "its stages are within themselves")
 	s := r.read()
 	return s, r.err
 }
@@ -34,6 +40,7 @@ func Load(ctx context.Context, folder string) (Stage, error) {
 type Reader struct {
 	ctx      context.Context
 	folder   string
+	depth    int // of stages around it
 	metadata map[string]any
 	params   map[string]any // that the stage has no field for, and has not taken
 	err      error
@@ -144,7 +151,7 @@ func (r *Reader) within(folder string) string {
 // Stage reads another from a folder within.
 func (r *Reader) Stage(folder string) (s Stage) {
 	if folder = r.within(folder); r.err == nil {
-		s, r.err = Load(r.ctx, folder)
+		s, r.err = load(r.ctx, folder, r.depth+1)
 	}
 	return s
 }

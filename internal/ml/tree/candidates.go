@@ -29,7 +29,7 @@ type column struct {
 func (p Problem) candidates(ctx context.Context, points *frame.Points, c *census, partitions int) ([]column, error) {
 	const leastSample = 10_000
 	bins := min(p.MaxBins, c.rows)
-	columns, err := categorical(points.Features, c, bins)
+	columns, err := categorical(attr.GroupOf(points.Features), c, bins)
 	if err != nil || len(columns) == c.features {
 		return columns, err
 	}

@@ -42,7 +42,7 @@ func (p counting) Add(c *census, b *frame.Block) error {
 
 func (counting) Merge(into, from *census) error {
 	if into.rows > 0 && from.rows > 0 && into.features != from.features {
-		return frame.BadRow("The vectors of features must have one size, but have %d and %d.", into.features, from.features)
+		return frame.TwoSizes(into.features, from.features)
 	}
 	*into = census{into.rows + from.rows, cmp.Or(into.features, from.features), into.weight + from.weight, max(into.classes, from.classes)}
 	return nil
@@ -54,7 +54,7 @@ func (p Problem) census(ctx context.Context, points *frame.Points, classes int) 
 	case err != nil:
 		return nil, err
 	case c.weight == 0:
-		return nil, types.Invalid("%s has nothing to learn from: there are no rows, or their weights are all zero.", p.Name)
+		return nil, frame.NoWeight(p.Name)
 	case c.features == 0:
 		return nil, types.Invalid("The vectors of the column `%s` have no features.", p.FeaturesCol)
 	}

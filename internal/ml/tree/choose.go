@@ -170,15 +170,24 @@ type choosing struct {
 }
 
 func (op choosing) Apply(in explicit.Input[rdd.Pair[int, part]], emit func(...choice) error) error {
-	sums := make([]histogram, len(op.views))
-	err := in.Each(func(p rdd.Pair[int, part]) error {
-		p.Value.merge(sums)
-		return nil
-	})
-	for node := in.Partition; node < len(sums) && err == nil; node += op.reducers {
-		c := op.choose(sums[node], op.views[node], op.wholes[node])
-		c.node = node
-		err = cmp.Or(in.Task.Err(), emit(c))
+	var own []int
+	var bytes []int64
+	for node := in.Partition; node < len(op.views); node += op.reducers {
+		own, bytes = append(own, node), append(bytes, op.views[node].bytes())
 	}
-	return err
+	return inTurns(in.Task, bytes, func(from, to int) error {
+		sums := make([]histogram, len(op.views))
+		err := in.Each(func(p rdd.Pair[int, part]) error {
+			if node := p.Value.node; node >= own[from] && node <= own[to-1] {
+				p.Value.merge(sums)
+			}
+			return nil
+		})
+		for i := from; i < to && err == nil; i++ {
+			c := op.choose(sums[own[i]], op.views[own[i]], op.wholes[own[i]])
+			c.node = own[i]
+			err = cmp.Or(in.Task.Err(), emit(c))
+		}
+		return err
+	})
 }

@@ -40,6 +40,8 @@ type view struct {
 	size    int
 }
 
+func (v *view) bytes() int64 { return 8 * int64(v.size) }
+
 // A place has the offsets of a column: in bytes within a row of bins, and in numbers within a histogram.
 type place struct{ bin, cells int }
 
@@ -76,17 +78,31 @@ type visit struct {
 }
 
 func (op summing) Apply(in explicit.Input[*block], emit func(...rdd.Pair[int, part]) error) error {
+	bytes := make([]int64, len(op.views))
+	for _, v := range op.visits {
+		for _, node := range v.nodes {
+			bytes[node] = op.views[node].bytes()
+		}
+	}
+	return inTurns(in.Task, bytes, func(from, to int) error { return op.sum(in, from, to, emit) })
+}
+
+// sum makes the parts of a range of the nodes.
+func (op summing) sum(in explicit.Input[*block], from, to int, emit func(...rdd.Pair[int, part]) error) error {
 	sums, r := make([]histogram, len(op.views)), &router{layout: op.layout}
-	addends := make([]addend, 128)
+	addends, wanted := make([]addend, 128), func(node int) bool { return node >= from && node < to }
+	visits := slices.DeleteFunc(slices.Clone(op.visits), func(v visit) bool { return !slices.ContainsFunc(v.nodes, wanted) })
 	err := in.Each(func(b *block) error {
-		for _, v := range op.visits {
+		for _, v := range visits {
 			counts := b.counts
 			if counts != nil {
 				counts = counts[v.tree:]
 			}
 			r.each(b, counts, op.trees, v.routes, func(stop int, rows []uint16) {
 				node := v.nodes[stop]
-				if sums[node] == nil {
+				if !wanted(node) {
+					return
+				} else if sums[node] == nil {
 					sums[node] = make(histogram, op.views[node].size)
 				}
 				for some := range slices.Chunk(rows, len(addends)) {

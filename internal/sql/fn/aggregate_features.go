@@ -161,7 +161,9 @@ func (a *featureDigester) add(d digest, from, to int) error {
 			continue
 		}
 		x := vectors.At(row)
-		if err := s.count(1, weight, weight*weight, x.Len()); err != nil {
+		if err := x.Check(); err != nil {
+			return types.Invalid("A vector is malformed: %v.", err)
+		} else if err := s.count(1, weight, weight*weight, x.Len()); err != nil {
 			return err
 		}
 		for j, value := range x.Stored() {

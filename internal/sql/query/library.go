@@ -42,17 +42,25 @@ func (a *Action) Optimized(r ast.Relation) (plan.Node, error) {
 	return a.query.optimize(analyzed)
 }
 
+// A Loan is the rows of a query, until Release is called.
+type Loan struct {
+	physical.Lineage
+	Release   func()
+	Secretive bool // so the jobs that read them must be too
+}
+
 // Lend is [physical.Lend] for a relation.
-func (a *Action) Lend(r ast.Relation, often bool) (l physical.Lineage, release func(), _ error) {
+func (a *Action) Lend(r ast.Relation, often bool) (l Loan, _ error) {
 	defer runtime.KeepAlive(r)
 	analyzed, err := a.query.analyze(r)
 	if err == nil {
 		err = a.query.run(analyzed, event.Operator{Name: "Library"}, func(c physical.Config, root plan.Node) (err error) {
-			l, release, err = physical.Lend(a.query.ctx, c, root, often)
+			l.Lineage, l.Release, err = physical.Lend(a.query.ctx, c, root, often)
+			l.Secretive = c.Secretive
 			return err
 		})
 	}
-	return l, release, err
+	return l, err
 }
 
 // Given returns a relation of all the rows of a table.

@@ -1,6 +1,8 @@
 package udt
 
 import (
+	"bytes"
+
 	"github.com/iskra-engine/iskra/internal/sql/vec"
 	"github.com/iskra-engine/iskra/ml/linalg"
 )
@@ -22,6 +24,21 @@ func View(v *vec.Vector) *Vectors {
 		vec.Values[int8](fields[0]), vec.Values[int32](fields[1]), vec.Values[vec.Span](fields[2]), vec.Values[vec.Span](fields[3]),
 		vec.Values[int32](fields[2].Children[0]), vec.Values[float64](fields[3].Children[0]),
 	}
+}
+
+// Check fails if a flat column has a sparse vector whose indices do not fit it, as a damaged file can.
+func Check(v *vec.Vector) error {
+	if bytes.IndexByte(v.Children[0].Raw()[:v.Len], byte(sparse)) < 0 {
+		return nil
+	}
+	for row, c := 0, View(v); row < v.Len; row++ {
+		if c.kinds[row] == sparse && !v.IsNull(row) {
+			if err := c.At(row).Check(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // At returns the vector of a row that is not null.

@@ -9,16 +9,8 @@ def _check(t, name, x, k, sparse=False):
     rows = t.table(sparse, id=np.arange(len(x)), features=x)
     model = PCA(k=k, inputCol="features", outputCol="out").fit(rows)
     few = rows.where("id < 5").orderBy("id")
-    # Signs are arbitrary, so each component is turned to start above zero.
-    signs, out = np.sign(model.pc.toArray()[0]), model.transform(few)
-    t.equal(
-        name,
-        [model.pc.toArray() * signs, model.explainedVariance, repr(model).replace(model.uid, "")],
-    )
-    t.equal(
-        f"{name} rows",
-        [[row.out.toArray() * signs for row in out.collect()], out.schema.jsonValue()],
-    )
+    t.equal(name, [model.pc, model.explainedVariance, repr(model).replace(model.uid, "")])
+    t.equal(f"{name} rows", model.transform(few).select("out"))
     return model, few
 
 
@@ -27,7 +19,7 @@ def components(t):
     t.portable("model", *_check(t, "dense", x, 4))
     _check(t, "far", x[:1000] + 1e7, 3)
     _check(t, "sparse", x[:5000] * (t.random.random((5000, 12)) < 0.2), 12, True)
-    for width in 1, 3, 100:
+    for width in 1, 3, 25, 26, 100, 300:
         _check(
             t,
             f"width {width}",
