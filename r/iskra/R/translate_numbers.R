@@ -10,13 +10,24 @@ operand <- function(value, code, whole = FALSE) {
   if (is_operation) fill("({value})") else value
 }
 
+# Spark has no arithmetic of booleans. The types of columns are not known here, but that of a test is.
+countable <- function(x, code) {
+  tests <- c(
+    "==", "!=", "<", "<=", ">", ">=", "!", "&", "|", "%in%", "%notin%", "xor", "between", "is.na", "is.nan", "is.finite", "is.infinite",
+    "as.logical", "grepl", "startsWith", "endsWith", "str_detect", "str_starts", "str_ends", "str_like"
+  )
+  while (is.call(code) && identical(code[[1]], quote(`(`))) code <- code[[2]]
+  if (is.call(code) && deparse(code[[1]])[[1]] %in% tests) fill("INT({x})") else x
+}
+
 infix <- function(name, operator = name, whole = TRUE) {
   function(x, y) {
     code <- list(substitute(x), if (!missing(y)) substitute(y))
     values <- if (missing(y)) list(x) else list(x, y)
     if (all(vapply(values, is.numeric, NA))) return(do.call(name, values)) # so that -1 is a constant
-    x <- operand(x, code[[1]], whole)
-    if (missing(y)) fill("{.sql operator}({x})") else fill("{x} {.sql operator} {operand(y, code[[2]], whole)}")
+    if (name %in% c("+", "-", "*")) values <- Map(countable, values, code[seq_along(values)])
+    x <- operand(values[[1]], code[[1]], whole)
+    if (missing(y)) fill("{.sql operator}({x})") else fill("{x} {.sql operator} {operand(values[[2]], code[[2]], whole)}")
   }
 }
 

@@ -6,16 +6,6 @@ over_window <- function(call) {
   dbplyr::win_over(call, dbplyr::win_current_group(), if (!is.null(frame)) dbplyr::win_current_order(), frame)
 }
 
-# Spark adds no booleans. The types of columns are not known here, but that of a test is.
-countable <- function(x, code) {
-  tests <- c(
-    "==", "!=", "<", "<=", ">", ">=", "!", "&", "|", "%in%", "%notin%", "xor", "between", "is.na", "is.nan", "is.finite", "is.infinite",
-    "as.logical", "grepl", "startsWith", "endsWith", "str_detect", "str_starts", "str_ends", "str_like"
-  )
-  while (is.call(code) && identical(code[[1]], quote(`(`))) code <- code[[2]]
-  if (is.call(code) && deparse(code[[1]])[[1]] %in% tests) fill("INT({x})") else x
-}
-
 # Each function passes its calls of aggregates through over.
 summary_functions <- function(over) {
   of_one <- function(template, if_none = NULL) {

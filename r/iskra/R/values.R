@@ -13,7 +13,7 @@ normalise <- function(x) {
     .difftime(as.numeric(x, units = "secs"), "secs")
   } else if (inherits(x, "blob")) {
     structure(`attributes<-`(x, NULL), class = "bytes")
-  } else if (is.list(x) && !is.data.frame(x) && any(vapply(x, is.raw, NA))) {
+  } else if (is.list(x) && !is.data.frame(x) && all(vapply(x, function(value) is.raw(value) || is.null(value), NA))) {
     structure(unname(x), class = "bytes")
   } else {
     x

@@ -40,6 +40,7 @@ test_that("other classes become their nearest types", {
     factor = c("b", NA), latin = c("é", NA), nan = c(NaN, NA), days = as.difftime(c(86400, 172800), units = "secs"),
     local = as.POSIXct(c("2020-06-01 03:00:00", NA), tz = "UTC"), array = frame$array, struct = frame$struct
   ))
+  expect_identical(dbGetQuery(con, "SELECT ? AS b", params = list(list(as.raw(1), NULL)))$b, blob::blob(as.raw(1), NULL))
   expect_error(dbWriteTable(con, "complex", data.frame(z = 1i)), "Column `z`.*complex")
   expect_identical(as.list(dbGetQuery(con, "SELECT 1Y a, 1.25 b, 0.5F c, NULL d, TIMESTAMP_NTZ '2020-01-01 10:00' e")), list(
     a = 1L, b = 1.25, c = 0.5, d = NA, e = as.POSIXct("2020-01-01 10:00", tz = "UTC")

@@ -6,6 +6,7 @@ test_that("numbers are R's", {
   each(
     n1 + n2, -n1, -(-n1), n1 - -1, n1 * 0.1, n1 / 3, n1 / n2, x / n2, (n1 + 1) / (n2 - 1) * 2, 1 / x, n1^2, 2^n2, id * 1e9, x * 1e-20,
     n1 %% 3, n1 %% n2, x %% 2, x %% -2, n1 %/% 2, x %/% n2, x %/% 0.5, !!quote(n1 + 1) * 2, x < Inf,
+    is.na(x) + is.na(n1), (x > 1) * 2.5,
     abs(x), sign(x), round(x), round(x, 1), round(n1, -1), floor(x), ceiling(x), trunc(x), floor(x * 1e30),
     sqrt(x), exp(n2), log(x), log(id, 2), log10(x), log2(id), sin(x), atan2(x, n1),
     pmin(n1, n2), pmax(n1, x, 0), pmax(n1, n2, na.rm = TRUE), is.finite(n1 / n2), is.infinite(n1 / n2), is.na(n1 / n2),

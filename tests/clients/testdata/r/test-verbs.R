@@ -36,6 +36,8 @@ test_that("groups are summarised", {
   same(people |> summarise(a = sum(x > 1, na.rm = TRUE), b = mean(ok, na.rm = TRUE), c = sum(is.na(x)) / n(), .by = size))
   same(people |> summarise(a = mean(if_else(x > 1, 1, 0), na.rm = TRUE), b = mean(n1 * 0.1, na.rm = TRUE), .by = size))
   same(people |> summarise(a = any(ok, na.rm = TRUE), b = all(n1 > -7, na.rm = TRUE), c = sum(x, na.rm = TRUE), .by = c(team, n2, size)))
+  same(people |> mutate(`is big` = x > 1) |> left_join(teams, "team", na_matches = "na") |> summarise(across(c(ok, `is big`, n1), \(v) sum(v, na.rm = TRUE))))
+  same(people |> mutate(a = sum(ok, na.rm = TRUE), .by = team) |> filter(sum(ok, na.rm = TRUE) > 20, .by = size))
   same(people |> summarise(a = n_distinct(x), b = n_distinct(x, na.rm = TRUE), c = n_distinct(ok, size), .by = team))
   same(people |> summarise(a = first(text, order_by = id), b = last(x, order_by = id, na_rm = TRUE), c = first(n1, order_by = desc(id)), .by = team))
   same(people |> summarise(a = min(day, na.rm = TRUE), b = max(time, na.rm = TRUE), c = weighted.mean(x, id, na.rm = TRUE), .by = team))
