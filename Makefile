@@ -185,7 +185,7 @@ test-sql: $(SPARK)/installed $(SQL_TESTS) $(EXTRA_JARS)
 	cd tests/oracle && SPARK_JARS='$(CLASS_PATH)' go test -timeout=60m -tags=oracle $(if $(SEED),-seed=$(SEED))
 	SPARK_PYTHON=$(abspath $(SPARK))/bin/python go test -count=1 -timeout=30m -v -tags=pyspark -run=Docstrings ./tests/pyspark
 
-# Runs beeline, psql and JDBC, ODBC and Python drivers against `iskra server`. Needs Python, Java 17, Maven, and root to
+# Runs beeline, psql and JDBC, ODBC and Python drivers against `iskra server`, and R. Needs Python, Java 17, Maven, micromamba, and root to
 # install Debian's clients. RECORD=1 takes the expected answers again, from Spark's Thrift server and from PostgreSQL.
 test-clients: $(SPARK)/installed $(DRIVERS) $(JDBC) $(R)
 	@command -v psql >/dev/null && odbcinst -q -d -n 'PostgreSQL Unicode' >/dev/null || $(call debian,postgresql-client odbc-postgresql unixodbc)

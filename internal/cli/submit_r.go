@@ -8,8 +8,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 
 	"github.com/iskra-engine/iskra/internal/conf"
+	"github.com/iskra-engine/iskra/internal/fetch"
 	"github.com/iskra-engine/iskra/r"
 )
 
@@ -66,7 +68,10 @@ func (s *submission) runR(c *conf.Conf, stderr io.Writer) error {
 	if err := setVariables(variables); err != nil {
 		return err
 	}
-	return become(conf.New(), rscript, program.Args[1:])
+	if err := fetch.KeepAcrossExec(); err != nil {
+		return err
+	}
+	return fmt.Errorf("running %s: %w", rscript, syscall.Exec(rscript, program.Args, os.Environ()))
 }
 
 // reticulateVariables offer the interpreter that a Python program would get. Left to

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/iskra-engine/iskra/internal/certificate"
 	"github.com/iskra-engine/iskra/tests/harness"
@@ -19,6 +20,7 @@ import (
 
 // withR gives a site the R that make has installed, and PySpark for reticulate.
 func withR(t *testing.T, site *harness.Site, properties ...string) *harness.Site {
+	harness.Patience = 5 * time.Minute // one wait is for a whole file of tests
 	site.SetDefaults(append(properties, "spark.r.command="+provided(t, "RSCRIPT"), "spark.sql.session.timeZone=UTC")...)
 	return site.With("LC_ALL=C.UTF-8", "TZ=UTC", "PYSPARK_PYTHON="+harness.Python(t))
 }
@@ -166,4 +168,35 @@ func TestRInClusterMode(t *testing.T) {
 	p.EndsWithStatus(3)
 	wantPhrases(t, cluster.DriverState(p.DriverID()), "FAILED")
 	cluster.AwaitNoLeftovers()
+}
+
+func TestRsDriverNeedsItsToken(t *testing.T) {
+	site := withR(t, harness.Local(t), "spark.ui.enabled=false")
+	p := site.Submit(site.WriteFile("app.R", `
+		for (url in sub(";token=.*", "", Sys.getenv("SPARK_REMOTE")) |> paste0(c("", ";token=wrong"))) try(DBI::dbConnect(iskra::iskra(), url))
+		message("tried")
+		Sys.sleep(600)`))
+	p.AwaitLog("tried")
+	if refusals := p.Stderr.Lines("The token is missing or wrong"); len(refusals) != 2 {
+		t.Errorf("%d of two were refused", len(refusals))
+	}
+	ports := map[string]bool{}
+	for _, address := range harness.Ports(t, p.PID()) {
+		ports[address[strings.LastIndex(address, ":"):]] = true
+	}
+	if guards := harness.DocumentedGuards(t, "R's driver"); len(ports) != len(guards) {
+		t.Errorf("it listens at %v, but the docs have %q", ports, guards)
+	}
+}
+
+func TestRNoticesThatItsServerDiedAmidAResult(t *testing.T) {
+	site := withR(t, harness.Local(t))
+	process, url := site.StartServer()
+	p := site.With("URL=" + url).Submit(site.WriteFile("app.R", `
+		rows <- DBI::dbSendQuery(DBI::dbConnect(iskra::iskra(), Sys.getenv("URL")), "SELECT id FROM range(0, 10000000000, 1, 100000)")
+		message("fetching")
+		while (!DBI::dbHasCompleted(rows)) DBI::dbFetch(rows, 100000)`))
+	p.AwaitLog("fetching")
+	process.Kill()
+	wantPhrases(t, p.EndsWithStatus(1), "http://localhost:")
 }

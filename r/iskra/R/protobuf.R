@@ -43,7 +43,7 @@ encode_fields <- function(message, values) {
 
 encode_field <- function(number, value) {
   key <- function(wire_type) varint(number * 8 + wire_type)
-  if (is.character(value)) value <- charToRaw(enc2utf8(value))
+  if (is.character(value)) value <- charToRaw(as_utf8(value))
   if (is.null(value) || is.list(value)) {
     do.call(c, lapply(unname(value), encode_field, number = number))
   } else if (is.raw(value)) {
@@ -77,7 +77,7 @@ decode_fields <- function(message, bytes) {
     key <- next_varint()
     size <- switch(as.character(key %% 8), "0" = 0 * next_varint(), "1" = 8, "2" = next_varint(), "5" = 4, stop("The server's message is malformed."))
     name <- names(known)[known == key %/% 8]
-    if (length(name) == 1) fields[[name]] <- bytes[seq.int(at + 1, length.out = size)]
+    if (length(name) == 1) fields[[name]] <- if (size == 0) raw() else bytes[(at + 1):(at + size)]
     at <- at + size
   }
   fields

@@ -2,7 +2,7 @@
 
 quote_name <- function(x) {
   if (anyNA(x)) stop("A name cannot be NA.", call. = FALSE)
-  sprintf("`%s`", gsub("`", "``", enc2utf8(x), fixed = TRUE))
+  sprintf("`%s`", gsub("`", "``", as_utf8(x), fixed = TRUE))
 }
 
 # Returns the parts of a name such as db.`a b`.
@@ -22,7 +22,10 @@ quote_double <- function(x) {
   ifelse(is.finite(x), paste0(digits, "D"), sprintf("DOUBLE('%s')", sub("Inf", "Infinity", short)))
 }
 
-quote_date <- function(x) with(unclass(as.POSIXlt(x)), sprintf("%04d-%02d-%02d", year + 1900L, mon + 1L, mday))
+quote_date <- function(x) {
+  parts <- as.POSIXlt(x) # since format does not pad a year
+  sprintf("%04d-%02d-%02d", parts$year + 1900L, parts$mon + 1L, parts$mday)
+}
 
 quote_timestamp <- function(x) {
   whole <- .POSIXct(floor(as.numeric(x) + 5e-7), "UTC")

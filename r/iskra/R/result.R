@@ -3,7 +3,7 @@
 setClass("IskraResult", contains = "DBIResult", slots = c(conn = "IskraConnection", statement = "character", state = "environment"))
 
 send <- function(conn, statement, params, is_query) {
-  if (length(statement) != 1 || is.na(statement)) stop("The statement must be one string.", call. = FALSE)
+  if (!is.character(statement) || length(statement) != 1 || is.na(statement)) stop("The statement must be one string.", call. = FALSE)
   res <- new("IskraResult", conn = conn, statement = as.character(statement), state = list2env(list(valid = TRUE, is_query = is_query)))
   if (!is.null(params)) return(dbBind(res, params))
   tryCatch(start_runs(res, list(sql_relation(statement))), iskra_error = function(e) {
@@ -13,7 +13,7 @@ send <- function(conn, statement, params, is_query) {
   res
 }
 
-setMethod("dbSendQuery", c("IskraConnection", "character"), function(conn, statement, ..., params = NULL, immediate = NULL) {
+setMethod("dbSendQuery", "IskraConnection", function(conn, statement, ..., params = NULL, immediate = NULL) {
   send(conn, statement, params, is_query = TRUE)
 })
 

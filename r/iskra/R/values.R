@@ -1,10 +1,19 @@
 # R's values as Spark's, and back. Rows travel as Arrow, and parameters as literals.
 
+# In the C locale, which services often have, R would write each byte beyond ASCII as <xx>.
+as_utf8 <- function(x) {
+  native <- Encoding(x) == "unknown"
+  if (any(native) && (l10n_info()[["UTF-8"]] || Sys.getlocale("LC_CTYPE") %in% c("C", "POSIX"))) Encoding(x)[native] <- "UTF-8"
+  x <- enc2utf8(x)
+  if (!all(validUTF8(x))) stop("A string is not valid UTF-8; convert it with iconv.", call. = FALSE)
+  x
+}
+
 # Gives a vector the one class that stands for its type in Spark.
 normalise <- function(x) {
   oldClass(x) <- setdiff(oldClass(x), "AsIs")
   if (is.factor(x) || is.character(x)) {
-    enc2utf8(as.character(x))
+    as_utf8(as.character(x))
   } else if (inherits(x, "POSIXt")) {
     .POSIXct(as.numeric(as.POSIXct(x)), "UTC")
   } else if (inherits(x, "Date")) {
@@ -65,7 +74,7 @@ to_arrow <- function(frame) {
   }, frame, names(frame))
   # A column may have the name of one of that function's own arguments.
   batch <- do.call(arrow::record_batch, structure(columns, names = seq_along(columns)))
-  batch$RenameColumns(enc2utf8(names(frame)))
+  batch$RenameColumns(as_utf8(names(frame)))
 }
 
 to_array <- function(x) {

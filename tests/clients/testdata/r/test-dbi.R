@@ -48,6 +48,14 @@ test_that("other classes become their nearest types", {
   expect_error(dbGetQuery(con, "SELECT INTERVAL 1 MONTH AS m"), "cast it")
 })
 
+test_that("text is not garbled", {
+  expect_error(dbWriteTable(con, "latin", data.frame(a = "caf\xe9")), "Column `a`.*not valid UTF-8")
+  withr::local_locale(c(LC_CTYPE = "C"))
+  native <- rawToChar(as.raw(c(0xc5, 0xbc)))
+  dbWriteTable(con, "native", data.frame(a = native), temporary = TRUE)
+  expect_identical(dbGetQuery(con, paste0("SELECT hex(a || ? || '", native, "') FROM native"), params = list(native))[[1]], "C5BCC5BCC5BC")
+})
+
 test_that("a connection has its own options and session", {
   other <- connect(bigint = "numeric", conf = list(spark.sql.session.timeZone = "Asia/Tokyo", spark.sql.ansi.enabled = FALSE))
   expect_identical(as.list(dbGetQuery(other, "SELECT 1L a, 1 / 0 b, TIMESTAMP '2020-01-01 10:00' c")), list(
