@@ -18,9 +18,11 @@ import (
 	"github.com/iskra-engine/iskra/tests/harness/sqltest"
 )
 
+// One wait may be for a whole file of R's tests.
+func init() { harness.Patience = 5 * time.Minute }
+
 // withR gives a site the R that make has installed, and PySpark for reticulate.
 func withR(t *testing.T, site *harness.Site, properties ...string) *harness.Site {
-	harness.Patience = 5 * time.Minute // one wait is for a whole file of tests
 	site.SetDefaults(append(properties, "spark.r.command="+provided(t, "RSCRIPT"), "spark.sql.session.timeZone=UTC")...)
 	return site.With("LC_ALL=C.UTF-8", "TZ=UTC", "PYSPARK_PYTHON="+harness.Python(t))
 }
