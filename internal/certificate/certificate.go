@@ -9,11 +9,15 @@ import (
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
+	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"math/big"
 	"net"
 	"time"
+
+	"github.com/iskra-engine/iskra/internal/rpc"
 )
 
 // SelfSigned returns a new certificate for a host and for localhost, and its key, as PEM.
@@ -31,6 +35,19 @@ func SelfSigned(host string) ([]byte, error) {
 	}
 	encodedKey, err := x509.MarshalPKCS8PrivateKey(key)
 	return append(PEM(signed), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: encodedKey})...), err
+}
+
+// Derived returns a self-signed certificate for a host, which is the same for every holder of a secret.
+// An [Authority] will not do for gRPC in Python, which refuses any root that is limited to some addresses.
+func Derived(s rpc.Secret, host string) (tls.Certificate, error) {
+	key, err := deriveKey(s, "iskra self-signed certificate of "+host)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	template := forServer(host, host, time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC), 100)
+	template.SerialNumber = big.NewInt(1)
+	signed, err := x509.CreateCertificate(nil, template, template, key.Public(), key)
+	return tls.Certificate{Certificate: [][]byte{signed}, PrivateKey: key}, err
 }
 
 // PEM encodes a signed certificate as people pass it around.

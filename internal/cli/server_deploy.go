@@ -57,7 +57,7 @@ func (f *serverFlags) deploy(cmd *cobra.Command, properties *conf.Conf) error {
 	}
 	url, secure := f.url(host, f.port)
 	if secure && f.certificate == "" {
-		if err := writeRoot(cmd, d.to.secretOf(status.ID), host); err != nil {
+		if err := writeCertificate(cmd, d.to.secretOf(status.ID), host); err != nil {
 			return err
 		}
 	}
@@ -98,15 +98,12 @@ func deployedTLS(host string) (*tls.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return certificate.Serving(secret, host), nil
+	pair, err := certificate.Derived(secret, host)
+	return &tls.Config{Certificates: []tls.Certificate{pair}}, err
 }
 
-func writeRoot(cmd *cobra.Command, secret rpc.Secret, host string) error {
-	authority, err := certificate.NewAuthority(secret)
-	if err != nil {
-		return err
-	}
-	root, err := authority.Root([]string{host}, time.Now())
+func writeCertificate(cmd *cobra.Command, secret rpc.Secret, host string) error {
+	pair, err := certificate.Derived(secret, host)
 	if err != nil {
 		return err
 	}
@@ -116,5 +113,5 @@ func writeRoot(cmd *cobra.Command, secret rpc.Secret, host string) error {
 	}
 	path := filepath.Join(dir, "connect-"+host+".crt")
 	noteTrust(cmd.ErrOrStderr(), path)
-	return os.WriteFile(path, root, 0o644)
+	return os.WriteFile(path, certificate.PEM(pair.Certificate[0]), 0o644)
 }
