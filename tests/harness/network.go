@@ -154,5 +154,5 @@ func (s *Site) StartOn(node *Node, args ...string) *Process {
 	s.t.Helper()
 	cmd := exec.Command(Iskra(s.t), args...)
 	cmd.Dir, cmd.Env = s.dir, append(slices.Clip(s.env), "SPARK_LOCAL_IP="+node.Addr)
-	return node.Start(cmd)
+	return start(s.t, node.enter(cmd))
 }

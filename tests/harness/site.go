@@ -117,7 +117,7 @@ func (s *Site) Command(name string, args ...string) *Process {
 	s.t.Helper()
 	cmd := exec.Command(name, args...)
 	if cmd.Dir, cmd.Env = s.dir, s.env; s.node != nil {
-		return s.node.Start(cmd)
+		cmd = s.node.enter(cmd)
 	}
 	return start(s.t, cmd)
 }
