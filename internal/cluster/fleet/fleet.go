@@ -187,6 +187,12 @@ func (f *Fleet) Ended(executor, reason string, blameApp bool) {
 	})
 }
 
+// Overran counts an executor that was taken away for using more than it was given. It is for a manager
+// that says so only after the executor has retired, and is to be called once for each.
+func (f *Fleet) Overran(executor, reason string) {
+	f.change(func(r *roster, now time.Time) { r.overrun(executor, reason, now) })
+}
+
 // Retiring says that an executor's container is about to be taken away. Another is sought at once.
 func (f *Fleet) Retiring(executor, reason string) {
 	f.change(func(r *roster, _ time.Time) {

@@ -143,11 +143,15 @@ func (r *roster) containerEnded(name string, end protocol.Ended, now time.Time) 
 	case !m.wasReady:
 		r.startFailed(end.Reason, now)
 	default:
-		r.out = append(r.out, overran{name, end.Reason})
-		r.overruns = append(slices.DeleteFunc(r.overruns, func(at time.Time) bool { return now.Sub(at) > r.validity }), now)
-		if len(r.overruns) >= r.limit() {
-			r.giveUp(fmt.Sprintf("the cluster manager has ended %d executors (see %s); the last: %s", len(r.overruns), maxFailuresKey, end.Reason))
-		}
+		r.overrun(name, end.Reason, now)
+	}
+}
+
+func (r *roster) overrun(name, reason string, now time.Time) {
+	r.out = append(r.out, overran{name, reason})
+	r.overruns = append(slices.DeleteFunc(r.overruns, func(at time.Time) bool { return now.Sub(at) > r.validity }), now)
+	if len(r.overruns) >= r.limit() {
+		r.giveUp(fmt.Sprintf("the cluster manager has ended %d executors (see %s); the last: %s", len(r.overruns), maxFailuresKey, reason))
 	}
 }
 
