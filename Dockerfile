@@ -1,4 +1,4 @@
-# Iskra with Python and PySpark, and no Java. docs/cluster-setup.md says how to run it.
+# Iskra with Python and PySpark, and no Java. docs/cluster-setup.md and docs/kubernetes.md say how to run it.
 
 FROM --platform=$BUILDPLATFORM golang:1.27.3 AS build
 ARG TARGETARCH
@@ -18,7 +18,8 @@ RUN pip install --no-cache-dir 'pyspark[connect]==4.3.0' \
 COPY --from=build --chown=iskra /opt/iskra /opt/iskra
 # Ahead of PySpark's own scripts, which start Java.
 ENV PATH=/opt/iskra/bin:/opt/iskra/sbin:$PATH
-USER iskra
+# By number, so that Kubernetes can tell that it is not root.
+USER 185
 WORKDIR /opt/iskra
 EXPOSE 4040 7077 8080 8081 15002 18080
 ENTRYPOINT ["iskra"]

@@ -6,6 +6,7 @@
 package managers
 
 import (
+	_ "github.com/iskra-engine/iskra/internal/cluster/kubernetes"
 	_ "github.com/iskra-engine/iskra/internal/cluster/mesos"
 	"github.com/iskra-engine/iskra/internal/cluster/runner"
 	_ "github.com/iskra-engine/iskra/storage" // through which programs reach the nodes

@@ -10,6 +10,8 @@ import (
 const ownKeys = `
 spark.iskra.driver.leasePort
 spark.iskra.files.lenient
+spark.iskra.kubernetes.lease
+spark.iskra.kubernetes.startTimeout
 spark.iskra.mesos.waitAppCompletion
 spark.iskra.server.postgres.port
 spark.iskra.sql.batchRows
