@@ -41,6 +41,9 @@ R := .cache/r/installed
 # A server of S3.
 SEAWEED := .cache/seaweedfs/bin/weed
 
+# Kubernetes, what its node runs pods with, and a place to upload programs to.
+KUBERNETES := .cache/kubernetes/bin/kubelet .cache/containerd/installed $(SEAWEED)
+
 # The drivers with which Spark gives the expected answers about databases, and is timed.
 DATABASE_JARS := .cache/database-jars/installed
 
@@ -124,7 +127,7 @@ test-streaming: $(SPARK)/installed $(BROKERS)
 	go test -count=1 ./tests/stateful -recorded $(abspath .cache/stateful)
 
 # Runs applications on Kubernetes, YARN and Mesos. MANAGERS chooses some, such as MANAGERS=Mesos.
-test-managers: $(SPARK)/installed $(MAVEN)/mesos/schema
+test-managers: $(SPARK)/installed $(MAVEN)/mesos/schema $(KUBERNETES)
 	SPARK_PYTHON=$(abspath $(SPARK))/bin/python go test -count=1 -timeout=40m -tags=managers $(if $(MANAGERS),-run='$(MANAGERS)') ./tests/managers
 
 # Compares pyspark.ml with Spark's, and runs its examples. Needs Python and Java 17.
@@ -280,6 +283,15 @@ $(R): tests/clients/r-packages.txt
 
 $(SEAWEED):
 	micromamba create -q -y -p $(abspath .cache/seaweedfs) -c conda-forge seaweedfs=4.18
+
+.cache/kubernetes/bin/kubelet:
+	micromamba create -q -y -p $(abspath .cache/kubernetes) -c conda-forge kubernetes-server=1.34.3 kubernetes-node=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16
+
+# Debian's packages are only unpacked: installing them would start a service.
+.cache/containerd/installed:
+	rm -rf $(@D) && mkdir -p $(@D) && apt-get update -qq
+	cd $(@D) && apt-get download -qq containerd runc containernetworking-plugins busybox-static && for deb in *.deb; do dpkg -x $$deb . && rm $$deb || exit; done
+	touch $@
 
 $(MAVEN)/hadoop/installed: tests/harness/stores/pom.xml
 $(MAVEN)/hbase/installed: tests/hbase/pom.xml

@@ -22,7 +22,7 @@ func main() {
 		fmt.Fprintln(os.Stderr, complaint)
 		os.Exit(7)
 	}
-	rdd.Main(map[string]func(*rdd.Context) error{"sum": sum, "steady": steady, "breathe": breathe, "crash": crash, "exit": exit}[os.Args[1]])
+	rdd.Main(map[string]func(*rdd.Context) error{"sum": sum, "steady": steady, "breathe": breathe, "crash": crash, "exit": exit, "hog": hog}[os.Args[1]])
 }
 
 func upTo(sc *rdd.Context, n, partitions int) rdd.RDD[int] {
@@ -133,4 +133,10 @@ func exit(*rdd.Context) error {
 	fmt.Fprintln(os.Stderr, strings.Join(os.Args[2:], " "))
 	os.Exit(3)
 	return nil
+}
+
+// hog takes 2 GB in a task.
+func hog(sc *rdd.Context) error {
+	_, err := upTo(sc, 1, 1).Map(func(int) int { return len(slices.Repeat([]byte{1}, 2<<30)) }).Collect(ctx)
+	return err
 }
