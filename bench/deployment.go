@@ -23,6 +23,7 @@ func coresPerWorker() int { return max(1, runtime.NumCPU()/workers) }
 // between two, so no idle cluster takes cores or memory from another engine.
 type deployment struct {
 	dir       string // private, and removed afterwards; also the conf folder
+	workload  workload
 	logPrefix string
 	env       []string
 	command   []string // runs the benchmark program, given its arguments

@@ -5,15 +5,20 @@ import (
 	"debug/buildinfo"
 	"fmt"
 	"path/filepath"
+	"slices"
 )
 
-func (h *harness) iskraProgram() string { return filepath.Join(h.work, "core") }
-
 func (h *harness) buildIskra(ctx context.Context) (string, error) {
-	if _, err := output(ctx, h.iskra, "build", "-o", h.iskraProgram(), "./core"); err != nil {
-		return "", err
+	var programs []string
+	for _, w := range h.workloads {
+		programs = append(programs, w.iskraProgram())
 	}
-	info, err := buildinfo.ReadFile(h.iskraProgram())
+	for _, program := range slices.Compact(slices.Sorted(slices.Values(programs))) {
+		if _, err := output(ctx, h.iskra, "build", "-o", filepath.Join(h.work, program), "./"+program); err != nil {
+			return "", err
+		}
+	}
+	info, err := buildinfo.ReadFile(filepath.Join(h.work, programs[0]))
 	if err != nil {
 		return "", err
 	}
@@ -25,7 +30,7 @@ func (h *harness) buildIskra(ctx context.Context) (string, error) {
 }
 
 func (h *harness) deployIskra(_ context.Context, d *deployment) error {
-	d.command = []string{h.iskra, "submit", h.iskraProgram()}
+	d.command = []string{h.iskra, "submit", filepath.Join(h.work, d.workload.iskraProgram())}
 	return nil
 }
 
@@ -34,6 +39,6 @@ func (h *harness) deployIskraStandalone(ctx context.Context, d *deployment) erro
 	url, err := d.startCluster(ctx,
 		daemon{[]string{h.iskra, "master"}, `"master ready" url=(\S+)`},
 		daemon{[]string{h.iskra, "worker"}, `"worker ready"`})
-	d.command = []string{h.iskra, "submit", "--master", url, h.iskraProgram()}
+	d.command = []string{h.iskra, "submit", "--master", url, filepath.Join(h.work, d.workload.iskraProgram())}
 	return err
 }

@@ -23,6 +23,9 @@ type harness struct {
 	sparkEnv string // a virtualenv with pyspark
 	work     string // inputs, programs and logs, kept between runs
 	scale    float64
+	growth   bool
+
+	workloads []workload // that were chosen
 }
 
 func main() {
@@ -33,6 +36,7 @@ func main() {
 	flag.StringVar(&h.sparkEnv, "spark", "", "a `virtualenv` with pyspark")
 	flag.StringVar(&h.work, "work", "../.cache/bench", "a `folder` for inputs, programs and logs")
 	flag.Float64Var(&h.scale, "scale", 1, "multiplies the size of every workload")
+	flag.BoolVar(&h.growth, "growth", false, "in place of comparing engines, compare local Iskra with itself at ten times the scale")
 	only := flag.String("only", names(workloads), "the `workloads` to run")
 	on := flag.String("engines", "iskra,iskra-standalone,spark,plain", "the `engines` to run them on, of "+names(engines))
 	if flag.Parse(); flag.NArg() > 0 || !(h.scale > 0) {
@@ -53,6 +57,9 @@ func (h *harness) run(ctx context.Context, workloadNames, engineNames string) (e
 	r := report{scale: h.scale, results: map[cell]result{}}
 	if r.workloads, err = choose(workloads, workloadNames); err != nil {
 		return err
+	}
+	if h.workloads = r.workloads; h.growth {
+		engineNames = "iskra"
 	}
 	if r.engines, err = choose(engines, engineNames); err != nil {
 		return err
@@ -76,6 +83,9 @@ func (h *harness) run(ctx context.Context, workloadNames, engineNames string) (e
 		}
 	}
 
+	if h.growth {
+		return h.reportGrowth(ctx, r.engines[0], os.Stdout)
+	}
 	// One failure should not cost the other measurements.
 	var failures []error
 	for _, w := range r.workloads {

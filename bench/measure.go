@@ -91,6 +91,7 @@ func (h *harness) measure(ctx context.Context, w workload, e engine, args []stri
 		return r, err
 	}
 	defer d.close()
+	d.workload = w
 	if err := e.deploy(h, ctx, d); err != nil {
 		return r, err
 	}

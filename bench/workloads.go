@@ -1,17 +1,22 @@
 package main
 
+import "cmp"
+
 // A workload is one row of the report.
 type workload struct {
-	name   string
-	title  string
-	timed  string // what the timed region holds, on every engine
-	size   int64  // at scale 1
-	input  func(dir string, size int64) (path string, err error)
-	timing timing
-	floors []floor
+	name    string
+	title   string
+	timed   string // what the timed region holds, on every engine
+	size    int64  // at scale 1
+	program string // the folder of Iskra's, if that is not core
+	input   func(dir string, size int64) (path string, err error)
+	timing  timing
+	floors  []floor
 }
 
 func (w workload) String() string { return w.name }
+
+func (w workload) iskraProgram() string { return cmp.Or(w.program, "core") }
 
 // timing says how a workload's trials become one figure.
 type timing int
@@ -71,6 +76,16 @@ var workloads = []workload{
 	onGraph("paths", "Shortest paths, 1 M edges", 1_000_000, "the hops to four landmarks", 3),
 	onGraph("triangles", "Triangle count, 1 M edges", 1_000_000, "the algorithm", 3),
 	onGraph("labels", "Label propagation, 1 M edges", 1_000_000, "five rounds, whose ties differ so that only the ids are compared,", 3),
+	{
+		name: "ml-logistic", title: "ML logistic regression, 2 M x 20", size: 2_000_000, program: "learn",
+		timed:  "a fit of twenty iterations to a DataFrame cached beforehand",
+		floors: []floor{{"iskra", "spark", 8}},
+	},
+	{
+		name: "ml-kmeans", title: "ML k-means, 2 M x 20", size: 2_000_000, program: "learn",
+		timed:  "a fit of twenty centres in ten rounds to a DataFrame cached beforehand; the costs agree to 1%",
+		floors: []floor{{"iskra", "spark", 15}},
+	},
 	{
 		name: "startup", title: "Start-up", timing: wholeProcess,
 		timed: "submitting a built program that runs a one-task job, until it exits; a cluster is already up",

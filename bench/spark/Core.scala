@@ -19,7 +19,7 @@ object Core {
       case "sort" => sortByKey
       case "pagerank" => pageRank
       case "logistic" => logisticRegression
-      case other => Graphs.workloads(other)
+      case other => Graphs.workloads.getOrElse(other, Learning.workloads(other))
     }
     val conf = new SparkConf().registerKryoClasses(Array(classOf[Point], classOf[OrderedHash], classOf[Array[OrderedHash]]))
     if (Graphs.workloads.contains(args.head)) GraphXUtils.registerKryoClasses(conf)

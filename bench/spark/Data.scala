@@ -6,6 +6,7 @@ final case class Point(features: Array[Double], label: Double)
 object Data {
   final val Features = 20
   final val Rounds = 10
+  final val Blobs = 20
 
   def mix(i: Long): Long = {
     var z = (i + 1) * 0x9e3779b97f4a7c15L
@@ -24,6 +25,14 @@ object Data {
     val label = (i % 2 * 2 - 1).toDouble
     Point(Array.tabulate(Features)(j => 2 * fraction(i * Features + j) - 1 + 0.25 * label), label)
   }
+
+  def makeWalk(i: Long): Point = {
+    val places = (0 until Features).scanLeft(0.0)((place, j) => place + (fraction(i * Features + j) - 0.5)).tail.toArray
+    Point(places, if (places(3) - places(9) + places(10) > 4 * fraction(-1 - i) - 2) 1 else 0)
+  }
+
+  def makeBlob(i: Long): Point =
+    Point(Array.tabulate(Features)(j => fraction(-1 - below(-1 - i, Blobs) * Features - j) + 2 * fraction(i * Features + j)), 0)
 
   def addGradient(sum: Array[Double], weights: Array[Double], p: Point): Array[Double] = {
     var dot = 0.0

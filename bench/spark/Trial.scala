@@ -2,7 +2,7 @@ package bench
 
 final case class Options(size: Long, input: String, partitions: Int, repeat: Int)
 
-final case class Digest(exact: Seq[Long] = Nil, approximate: Seq[Double] = Nil)
+final case class Digest(exact: Seq[Long] = Nil, approximate: Seq[Double] = Nil, rough: Seq[Double] = Nil)
 
 /** The twin of the Go package trial. */
 object Trial {
@@ -22,7 +22,8 @@ object Trial {
       val seconds = (System.nanoTime() - start) / 1e9
       val exact = digest.exact.mkString(",")
       val approximate = digest.approximate.mkString(",")
-      println(s"""{"seconds":$seconds,"exact":[$exact],"approximate":[$approximate]}""")
+      val rough = digest.rough.mkString(",")
+      println(s"""{"seconds":$seconds,"exact":[$exact],"approximate":[$approximate],"rough":[$rough]}""")
       cleanUp()
     }
     if (sys.env.contains("ISKRA_BENCH_HOLD")) System.in.readAllBytes()

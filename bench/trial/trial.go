@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"runtime/pprof"
+	"syscall"
 	"time"
 )
 
@@ -18,7 +19,15 @@ const HoldVariable = "ISKRA_BENCH_HOLD"
 // A Trial is one run of a workload.
 type Trial struct {
 	Seconds float64 `json:"seconds"`
+	// CPUSeconds are those of the program's own process, in user code and in the kernel. Spark does not give them.
+	CPUSeconds float64 `json:"cpu"`
 	Digest
+}
+
+func cpuSeconds() float64 {
+	var used syscall.Rusage
+	syscall.Getrusage(syscall.RUSAGE_SELF, &used) // which cannot fail
+	return time.Duration(used.Utime.Nano() + used.Stime.Nano()).Seconds()
 }
 
 // Repeat times run, the warm-up included, and prints each trial. cleanUp, if not
@@ -36,12 +45,12 @@ func Repeat(o Options, run func() (Digest, error), cleanUp func()) error {
 			}
 			defer pprof.StopCPUProfile()
 		}
-		start := time.Now()
+		start, spent := time.Now(), cpuSeconds()
 		digest, err := run()
 		if err != nil {
 			return err
 		}
-		if err := json.NewEncoder(os.Stdout).Encode(Trial{time.Since(start).Seconds(), digest}); err != nil {
+		if err := json.NewEncoder(os.Stdout).Encode(Trial{time.Since(start).Seconds(), cpuSeconds() - spent, digest}); err != nil {
 			return err
 		}
 		if cleanUp != nil {
