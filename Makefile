@@ -58,7 +58,7 @@ PYTHON_SOURCE = $(filter-out tests/pyspark/test_% tests/clients/test_% tests/ml/
 
 debian = { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=600 $(1); }
 
-.PHONY: build dist lint generate clean screenshots browser database-servers bench bench-fetch bench-functions bench-jdbc bench-ml bench-python bench-rdd bench-s3 bench-streaming bench-tpch
+.PHONY: build dist lint generate clean screenshots browser database-servers bench bench-fetch bench-functions bench-jdbc bench-jvm bench-ml bench-python bench-rdd bench-s3 bench-streaming bench-tpch
 .PHONY: test test-long test-race test-faults test-graph test-clients test-cluster test-databases test-zookeeper test-hbase test-hive test-ui test-managers test-memory test-ml test-pyspark test-pyspark-versions test-spark test-sql test-storage test-streaming test-tpc
 
 build:
@@ -212,7 +212,7 @@ lint: $(PYTOOLS) $(SPARK)/installed
 	MYPYPATH=bench:python:tests/ml:tests/pyspark:tests/spark $(PYTOOLS)/bin/mypy --cache-dir .cache/mypy --config-file mypy.ini --python-executable $(SPARK)/bin/python $(PYTHON_SOURCE)
 
 # Needs Python and Java 17.
-bench: bench-fetch bench-functions bench-jdbc bench-ml bench-rdd bench-python bench-s3 bench-streaming bench-tpch
+bench: bench-fetch bench-functions bench-jdbc bench-jvm bench-ml bench-rdd bench-python bench-s3 bench-streaming bench-tpch
 	$(MAKE) bench-tpch SCALE=10
 
 # SCALE is the scale factor. ENGINES chooses some, such as ENGINES=iskra,duckdb.
@@ -227,6 +227,15 @@ bench-fetch: build $(SPARK)/installed $(JDBC)
 # Half a million rows to and from each database. ENGINES chooses some, such as ENGINES=iskra.
 bench-jdbc: build $(SPARK)/installed $(DATABASE_JARS) database-servers
 	SPARK_JARS='$(abspath $(dir $(DATABASE_JARS)))/*' $(SPARK)/bin/python bench/jdbc.py bin/iskra $(ENGINES)
+
+# The CPU time of an application with functions in Java. ROWS chooses their number of rows.
+bench-jvm: SHELL := bash
+bench-jvm: build $(SPARK)/installed
+	javac -proc:none -cp '$(firstword $(subst :, ,$(CLASS_PATH)))' -d .cache/jvm-bench bench/JvmFunctions.java
+	jar --create --file .cache/jvm-bench.jar --main-class JvmFunctions -C .cache/jvm-bench .
+	export PATH=$(abspath $(SPARK))/bin:$$PATH; for submit in 'bin/iskra submit' spark-submit; do \
+		echo $$submit; time $$submit --master 'local[2]' .cache/jvm-bench.jar $(or $(ROWS),10000000) 2>/dev/null || exit; \
+	done
 
 # BENCH passes flags, such as BENCH='--only JSON --each'.
 bench-functions: build $(SPARK)/installed $(EXTRA_JARS)

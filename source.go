@@ -15,5 +15,5 @@ import "embed"
 //go:embed connector/hbase/*.go connector/hypertable/*.go connector/internal/*/*.go connector/jdbc/*.go connector/jdbc/internal/*/*.go
 //go:embed internal/*/*.go internal/*/*/*.go internal/*/*/*/*.go internal/sql/fn/*/*/*.go internal/sql/source/feed/*/*.go
 //go:embed internal/sql/*/*.txt internal/sql/source/inflate/*.s internal/ui/pages/site
-//go:embed internal/sql/types/collation/tables python/*.go python/iskra/*.py
+//go:embed internal/sql/types/collation/tables python/*.go python/iskra/*.py java/*.go java/iskra
 var Source embed.FS

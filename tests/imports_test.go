@@ -22,7 +22,7 @@ const module = "github.com/iskra-engine/iskra"
 // stands for the packages beneath it too.
 var layers = [][]string{
 	{"closure", "internal/certificate", "internal/codec", "internal/conf", "internal/dial", "internal/embedded", "internal/event", "internal/extent", "internal/fetch", "internal/hadooprpc", "internal/index", "internal/kerberos", "internal/logfile", "internal/logging", "internal/mem", "internal/radix", "internal/rpc", "internal/scratch", "internal/ship", "internal/subprocess", "internal/thrift", "internal/ui/pages", "internal/vfs", "ml/linalg", "storage"},
-	{"internal/block", "internal/bridge", "internal/cluster", "internal/console", "internal/driver", "internal/executor", "internal/job", "internal/pyworker", "internal/sched", "internal/shuffle", "internal/ui", "managers", "python", "r"},
+	{"internal/block", "internal/bridge", "internal/cluster", "internal/console", "internal/driver", "internal/executor", "internal/job", "internal/pyworker", "internal/sched", "internal/shuffle", "internal/ui", "managers", "java", "python", "r"},
 	{"internal/sql/types"},
 	{"internal/sql/geo", "internal/sql/show", "internal/sql/variant", "internal/sql/vec"},
 	{"internal/sql/arrowipc", "internal/sql/udt", "internal/sql/kernel", "internal/sql/hashtable", "internal/sql/state"},
@@ -34,9 +34,9 @@ var layers = [][]string{
 	{"internal/sql/physical"},
 	{"internal/sql/streaming"},
 	{"internal/sql/query"},
-	{"connector", "internal/explicit", "internal/inside", "internal/pyudf", "rdd", "sql", "ui"},
+	{"connector", "internal/explicit", "internal/inside", "internal/jvmudf", "internal/pyudf", "rdd", "sql", "ui"},
 	{"graph", "internal/ml", "ml", "stream"},
-	{".", "cmd", "dist", "internal/appbuild", "internal/cli", "internal/connect", "internal/deploy", "internal/hiveserver", "internal/pgwire", "internal/pybridge", "internal/serve"},
+	{".", "cmd", "dist", "internal/appbuild", "internal/cli", "internal/connect", "internal/deploy", "internal/hiveserver", "internal/jvmbridge", "internal/pgwire", "internal/pybridge", "internal/serve"},
 	{"examples", "tests"},
 }
 

@@ -25,7 +25,7 @@ import (
 // The command must call load first: in an executor's process it does not return.
 func applicationFlags(cmd *cobra.Command) (load func() (*conf.Conf, error)) {
 	s := newSubmission()
-	s.mayDeploy = true
+	s.mayDeploy, s.servesJVM = true, cmd.Name() == "server"
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	confs := flags.StringArrayP("conf", "c", nil, "any Spark property, as KEY=VALUE")
 	flags.StringVar(&s.propertiesFile, "properties-file", "", "read it in place of conf/spark-defaults.conf")
@@ -36,10 +36,6 @@ func applicationFlags(cmd *cobra.Command) (load func() (*conf.Conf, error)) {
 				return nil
 			})
 		}
-	}
-	for _, name := range []string{"jars", "packages"} {
-		flags.Func(name, "", func(list string) error { return onlyDrivers(s, list) })
-		flags.Lookup(name).Hidden = true
 	}
 	flags.VisitAll(func(flag *pflag.Flag) { flags.SetAnnotation(flag.Name, forSubmitter, []string{}) })
 	cmd.Flags().AddFlagSet(flags)

@@ -27,7 +27,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(submitCommand(), pysparkCommand(), sqlCommand(), serverCommand(), gatewayCommand(), buildCommand(), newCommand(), masterCommand(), workerCommand(), historyCommand(), decommissionCommand(), deployedCommand(), certificateCommand(), versionCommand())
+	root.AddCommand(submitCommand(), pysparkCommand(), sqlCommand(), serverCommand(), gatewayCommand(), jvmDriverCommand(), buildCommand(), newCommand(), masterCommand(), workerCommand(), historyCommand(), decommissionCommand(), deployedCommand(), certificateCommand(), versionCommand())
 	root.AddCommand(startAllCommand(), stopAllCommand(), statusCommand(), startCommand(), stopCommand(), onWorkersCommand(), copyConfCommand(), nodeCommand())
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())

@@ -42,9 +42,6 @@ func submit(cmd *cobra.Command, args []string) error {
 	case s.app == "":
 		return errors.New("no application was named; see iskra submit --help")
 	}
-	if err := checkLanguage(s.app); err != nil {
-		return err
-	}
 	s.mayDeploy = true
 	properties, err := s.properties(cmd.ErrOrStderr())
 	if err != nil {
@@ -53,13 +50,18 @@ func submit(cmd *cobra.Command, args []string) error {
 	if err := s.findApp(properties); err != nil {
 		return err
 	}
-	python := hasExtension(s.app, ".py")
+	python, jvm := hasExtension(s.app, ".py"), hasExtension(s.app, ".jar")
 	if value, _ := properties.Get(pyFilesKey); value != "" && !python {
 		return fmt.Errorf("%s (%s) is only for Python programs", flagOf(pyFilesKey), pyFilesKey)
 	}
 	for _, key := range []string{archivesKey, remoteKey} {
-		if value, _ := properties.Get(key); value != "" && !python && !hasExtension(s.app, ".r") {
+		if value, _ := properties.Get(key); value != "" && !python && !hasExtension(s.app, ".r") && !(jvm && key == remoteKey) {
 			return fmt.Errorf("%s (%s) is only for Python and R programs", flagOf(key), key)
+		}
+	}
+	if jvm {
+		if err := addPackages(properties, cmd.ErrOrStderr()); err != nil {
+			return err
 		}
 	}
 	if inClusterMode(properties) {
@@ -88,17 +90,8 @@ func (s *submission) language() func(*submission, *conf.Conf, io.Writer) error {
 		return (*submission).runPython
 	case hasExtension(s.app, ".r"):
 		return (*submission).runR
-	}
-	return nil
-}
-
-var unsupportedLanguages = map[string]string{".jar": "Java and Scala"}
-
-func checkLanguage(app string) error {
-	for extension, language := range unsupportedLanguages {
-		if hasExtension(app, extension) {
-			return fmt.Errorf("%s: %s programs are not supported yet", app, language)
-		}
+	case hasExtension(s.app, ".jar"):
+		return (*submission).runJVM
 	}
 	return nil
 }

@@ -22,6 +22,7 @@ type submission struct {
 	statusOf, kill         string // IDs of drivers
 	verbose, help, version bool
 
+	servesJVM bool // it has no jar to run, but its clients may be JVMs
 	mayDeploy bool // false for a shell, whose driver must be here
 }
 
@@ -50,7 +51,15 @@ var submitFlags = []submitFlag{
 	{name: "--files", value: "A,B", property: "spark.files", help: "files to put in each executor's working folder"},
 	{name: "--py-files", value: "A,B", property: pyFilesKey, help: "Python: .py, .zip, .egg and .whl files to import, here and in tasks"},
 	{name: "--archives", value: "A,B#NAME", property: archivesKey, help: "Python: archives to unpack for tasks"},
-	{name: "--remote", value: "URL", property: remoteKey, help: "Python, R: a Spark Connect server, sc://HOST:PORT, in place of a master"},
+	{name: "--remote", value: "URL", property: remoteKey, help: "all but Go: a Spark Connect server, sc://HOST:PORT, in place of a master"},
+	{name: "--class", value: "NAME", property: mainClassKey, help: "Java, Scala: the main class (else that of the jar's manifest)"},
+	{name: "--jars", value: "A,B", property: jarsKey, help: "Java, Scala: more jars, for the application and its functions"},
+	{name: "--packages", value: "GROUP:NAME:VERSION,...", property: packagesKey, help: "Java, Scala: the same, from Maven"},
+	{name: "--exclude-packages", value: "GROUP:NAME,...", property: excludesKey, help: "Java, Scala: dependencies of those to leave out"},
+	{name: "--repositories", value: "URL,...", property: repositoriesKey, help: "Java, Scala: where else to look for those"},
+	{name: "--driver-java-options", value: "OPTIONS", property: "spark.driver.extraJavaOptions", help: "Java, Scala: options of the application's JVM"},
+	{name: "--driver-class-path", value: "PATH", property: "spark.driver.extraClassPath", help: "Java, Scala: the start of its class path"},
+	{name: "--driver-library-path", value: "PATH", property: "spark.driver.extraLibraryPath", help: "Java, Scala: where it finds native libraries"},
 	{name: "--driver-memory", value: "SIZE", property: "spark.driver.memory", help: "memory for the driver, such as 2g"},
 	{name: "--executor-memory", value: "SIZE", property: "spark.executor.memory", help: "memory for each executor (else its share of its worker's)"},
 	{name: "--executor-cores", value: "N", property: "spark.executor.cores", help: "cores for each executor (else all that its worker has free)"},
@@ -73,20 +82,10 @@ var submitFlags = []submitFlag{
 		apply: func(s *submission, _ string) error { s.version = true; return nil }},
 	{name: "--help", short: "-h", help: "print this",
 		apply: func(s *submission, _ string) error { s.help = true; return nil }},
-
-	// These have no help because they have no effect: they concern a JVM, or
-	// Spark also ignores them on a standalone cluster.
-	{name: "--driver-java-options", value: "OPTIONS", property: "spark.driver.extraJavaOptions"},
-	{name: "--driver-class-path", value: "PATH", property: "spark.driver.extraClassPath"},
-	{name: "--driver-library-path", value: "PATH", property: "spark.driver.extraLibraryPath"},
-	{name: "--jars", value: "FILES", apply: onlyDrivers},
-	{name: "--packages", value: "ARTIFACTS", apply: onlyDrivers},
 }
 
 // unsupportedFlags says what each needs.
 var unsupportedFlags = map[string]string{
-	"--class":            "Java and Scala programs",
-	"--exclude-packages": "Java and Scala programs", "--repositories": "Java and Scala programs",
 	"--proxy-user": "impersonation",
 }
 
@@ -144,7 +143,7 @@ func (s *submission) setConf(setting string) error {
 }
 
 const submitUsage = `Run an application, with spark-submit's flags.
-APP is a .py or .R file, a Go package folder, an import path, a lone .go file or an executable.
+APP is a .py, .R or .jar file, a Go package folder, an import path, a lone .go file or an executable.
 It and the files that flags name may be s3a:// or hdfs:// URLs.
 
 Usage:

@@ -2,7 +2,7 @@ package cli
 
 import "testing"
 
-func TestOnlyJarsOfBuiltInDriversAreAccepted(t *testing.T) {
+func TestWithoutAJVMOnlyJarsOfBuiltInDriversAreAccepted(t *testing.T) {
 	for argument, accepted := range map[string]bool{
 		"--jars=/opt/lib/postgresql-42.7.3.jar,s3a://b/mysql-connector-java-5.1.49-bin.jar": true,
 		"--jars=sqlite-jdbc.jar": true,
@@ -11,8 +11,14 @@ func TestOnlyJarsOfBuiltInDriversAreAccepted(t *testing.T) {
 		"--jars=postgresql.jar,/postgresql/udfs.jar":                                     false,
 		"--packages=com.oracle.database.jdbc:ojdbc11:23.3.0.23.09":                       false,
 	} {
-		if _, err := parseSubmission([]string{argument, "app.py"}); (err == nil) != accepted {
-			t.Errorf("%s: %v", argument, err)
+		for app, want := range map[string]bool{"app.py": accepted, "app.jar": true} {
+			s, err := parseSubmission([]string{argument, app})
+			if err == nil {
+				err = s.checkJVMFlags()
+			}
+			if (err == nil) != want {
+				t.Errorf("%s %s: %v", argument, app, err)
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -22,7 +23,7 @@ const (
 )
 
 // fileKeys are the properties that list files.
-var fileKeys = []string{"spark.files", pyFilesKey, archivesKey}
+var fileKeys = []string{"spark.files", pyFilesKey, archivesKey, jarsKey}
 
 // fallbackVariables are what spark-submit reads when a property is set nowhere else.
 var fallbackVariables = map[string]string{
@@ -36,7 +37,7 @@ var fallbackVariables = map[string]string{
 // properties merges every source, and refuses what cannot be honoured.
 func (s *submission) properties(warnings io.Writer) (*conf.Conf, error) {
 	c, err := s.merge(warnings)
-	if err != nil {
+	if err := cmp.Or(err, s.checkJVMFlags()); err != nil {
 		return nil, err
 	}
 	if s.mayDeploy && inClusterMode(c) {
@@ -71,6 +72,12 @@ func (s *submission) merge(warnings io.Writer) (*conf.Conf, error) {
 	}
 	maps.Copy(merged, s.fromConf)
 	maps.Copy(merged, s.fromFlags)
+	if !hasExtension(s.app, ".jar") { // so the jar of a built-in driver need not exist
+		merged[jarsKey] = strings.Join(slices.DeleteFunc(conf.SplitList(merged[jarsKey]), func(jar string) bool { return !s.servesJVM || isDriver(jar) }), ",")
+		if merged[jarsKey] == "" {
+			delete(merged, jarsKey)
+		}
+	}
 
 	c := conf.New()
 	for _, key := range slices.Sorted(maps.Keys(merged)) {

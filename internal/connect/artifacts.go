@@ -25,7 +25,7 @@ type artifact struct {
 }
 
 // artifacts are what a session's client has uploaded. All lie in one file with no
-// name, and those for Python workers are shared with the executors too.
+// name, and those for workers are shared with the executors too.
 type artifacts struct {
 	driver *driver.Driver
 	parent *artifacts   // of the session that this one was cloned from
@@ -110,9 +110,11 @@ func (a *artifacts) add(name string, added artifact) error {
 	return nil
 }
 
-var fileKinds = map[string]pyworker.FileKind{"files": pyworker.Plain, "pyfiles": pyworker.Include, "archives": pyworker.Archive}
+var fileKinds = map[string]pyworker.FileKind{
+	"files": pyworker.Plain, "pyfiles": pyworker.Include, "archives": pyworker.Archive, "jars": pyworker.Jar, "classes": pyworker.Class,
+}
 
-// Files returns what the session's Python workers are to be given.
+// Files returns what the session's workers are to be given.
 func (a *artifacts) Files() []pyworker.File {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -143,16 +145,16 @@ const blobPrefix = "cache/"
 func checkArtifactName(name string) error {
 	folder, rest, _ := strings.Cut(name, "/")
 	switch {
-	case folder == "jars" || folder == "classes":
-		return types.Errorf("UNSUPPORTED_FEATURE", "Iskra has no JVM, so it cannot load %.200s.", name)
 	case folder == "forward_to_fs":
 		return types.Unsupported("copying a client's file to the server's file system")
-	case !slices.Contains([]string{"cache", "pyfiles", "files", "archives"}, folder):
-		return invalidRequest("The artifact %.200q is not in cache, pyfiles, files or archives.", name)
+	case !slices.Contains([]string{"cache", "pyfiles", "files", "archives", "jars", "classes"}, folder):
+		return invalidRequest("The artifact %.200q is not in cache, pyfiles, files, archives, jars or classes.", name)
 	}
 	parts := []string{rest}
 	if archive, unpackAs, ok := strings.Cut(rest, "#"); ok && folder == "archives" {
 		parts = []string{archive, unpackAs}
+	} else if folder == "jars" || folder == "classes" {
+		parts = strings.Split(rest, "/")
 	}
 	for _, part := range parts {
 		if part == "" || part == "." || part == ".." || len(part) > 255 || strings.ContainsAny(part, "/\\\x00") {

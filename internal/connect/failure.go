@@ -28,6 +28,7 @@ type failure struct {
 	condition, sqlState string
 	parameters          map[string]string
 	context             *pb.FetchErrorDetailsResponse_QueryContext
+	cause               *pyworker.Thrown
 }
 
 // parameterised adds Spark's message parameters to a condition.
@@ -66,8 +67,17 @@ func describe(err error) *failure {
 	if e, ok := errors.AsType[*pyworker.Exception](err); ok {
 		f = &failure{classes: pythonException, message: e.Traceback}
 	}
+	if e, ok := errors.AsType[*pyworker.Thrown](err); ok {
+		f = &failure{classes: sparkException, message: e.Summary(), condition: e.Condition, cause: e}
+		if e.Condition != "" {
+			f.sqlState = (&types.Error{Condition: e.Condition}).SQLState()
+		}
+		if e.Classes[0] == sparkException[0] { // it only wraps the user's
+			f.message, f.cause = strings.TrimPrefix(f.message, sparkException[0]+": "), e.Cause
+		}
+	}
 	if e, ok := errors.AsType[*streaming.Failure](err); ok {
-		f = &failure{classes: []string{translate.StreamException}, message: e.Error(), condition: "STREAM_FAILED", sqlState: "XXKST"}
+		f = &failure{classes: []string{translate.StreamException}, message: e.Error(), condition: "STREAM_FAILED", sqlState: "XXKST", cause: f.cause}
 	}
 	f.message = shorten(f.message, maxMessageBytes)
 	return f
@@ -136,7 +146,10 @@ func (s service) FetchErrorDetails(_ context.Context, r *pb.FetchErrorDetailsReq
 		defer session.mu.Unlock()
 		reply.ServerSideSessionId = session.serverID
 		if f := session.failures.values[r.ErrorId]; f != nil {
-			reply.RootErrorIdx, reply.Errors = new(int32(0)), []*pb.FetchErrorDetailsResponse_Error{f.details()}
+			reply.RootErrorIdx, reply.Errors = new(int32(0)), withCauses(f.details(), f.cause)
+			if client := r.GetClientType(); strings.Contains(client, jvmClient) {
+				wordForJVM(reply.Errors, strings.Contains(client, LauncherClient))
+			}
 		}
 		return nil
 	})

@@ -123,6 +123,7 @@ func (s *Server) open(key sessionKey, sql *query.Session, a *artifacts) (_ *Sess
 	session.python = pyudf.Host{Driver: s.config.Driver, Property: sql.Property, Accumulate: s.config.Accumulate, Environment: func() (pyworker.Environment, error) {
 		return s.environment(session)
 	}}
+	session.python.JVM = func() (pyworker.Environment, error) { return s.jvmEnvironment(session) }
 	s.prepareStreams(session)
 	s.sessions[key] = session
 	return session, nil
@@ -188,6 +189,20 @@ func (s *Server) environment(session *Session) (pyworker.Environment, error) {
 		e = s.config.Python()
 	}
 	e.Files, e.Session = slices.Concat(e.Files, session.SQL.AddedFiles(), session.Files()), session.serverID
+	return e, err
+}
+
+// jvmEnvironment is the same for functions of Java and Scala.
+func (s *Server) jvmEnvironment(session *Session) (pyworker.Environment, error) {
+	e, err := pyworker.Configured(s.config.Conf)
+	if err != nil {
+		return e, err
+	}
+	if e.JVM, err = pyworker.ConfiguredJVM(s.config.Conf, s.config.Driver.Local()); err != nil {
+		return e, err
+	}
+	files, err := session.SQL.JVMFiles(session.Context())
+	e.Files, e.Session, e.NoReuse = slices.Concat(files, session.Files()), session.serverID, false
 	return e, err
 }
 

@@ -135,7 +135,7 @@ func TestArtifacts(t *testing.T) {
 	for name, condition := range map[string]string{
 		"pyfiles/m.py": "ARTIFACT_ALREADY_EXISTS", "cache/" + hash: "CONNECT_INVALID_PLAN", "/etc/x": "CONNECT_INVALID_PLAN",
 		"files/../x": "INVALID_ARTIFACT_PATH", "files/..": "INVALID_ARTIFACT_PATH", "files//x": "INVALID_ARTIFACT_PATH",
-		"archives/a.zip#..": "INVALID_ARTIFACT_PATH", "jars/a.jar": "UNSUPPORTED_FEATURE", "forward_to_fs/x": "UNSUPPORTED_FEATURE",
+		"archives/a.zip#..": "INVALID_ARTIFACT_PATH", "classes/a/../../b.class": "INVALID_ARTIFACT_PATH", "forward_to_fs/x": "UNSUPPORTED_FEATURE",
 	} {
 		c.fails(condition)(c.upload(name, []byte("other"), 0))
 	}

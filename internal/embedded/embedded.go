@@ -14,14 +14,22 @@ import (
 // cache and named for its contents, so what an interpreter compiles there stays good.
 func Extractor(name string, files fs.FS) func() (dir string, err error) {
 	version := sync.OnceValue(func() string { return digest(files) })
-	return func() (string, error) {
-		cache, err := os.UserCacheDir()
-		if err != nil {
-			return "", err
-		}
-		dir := filepath.Join(cache, "iskra", name, version())
-		return dir, publish(files, dir)
+	return func() (string, error) { return extract(filepath.Join(name, version()), files, nil) }
+}
+
+// Build returns a folder with the files, and with what build has made of them there. The
+// name must stand for all else that this depends on.
+func Build(name string, files fs.FS, build func(dir string) error) (dir string, err error) {
+	return extract(filepath.Join(name, digest(files)), files, build)
+}
+
+func extract(name string, files fs.FS, build func(dir string) error) (string, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return "", err
 	}
+	dir := filepath.Join(cache, "iskra", name)
+	return dir, publish(files, dir, build)
 }
 
 func digest(files fs.FS) string {
@@ -38,7 +46,7 @@ func digest(files fs.FS) string {
 }
 
 // publish makes dir with one rename, since other processes may be doing the same.
-func publish(files fs.FS, dir string) error {
+func publish(files fs.FS, dir string, build func(dir string) error) error {
 	if exists(dir) {
 		return nil
 	}
@@ -52,6 +60,11 @@ func publish(files fs.FS, dir string) error {
 	defer os.RemoveAll(draft)
 	if err := os.CopyFS(draft, files); err != nil {
 		return err
+	}
+	if build != nil {
+		if err := build(draft); err != nil {
+			return err
+		}
 	}
 	if err := os.Rename(draft, dir); err != nil && !exists(dir) {
 		return err

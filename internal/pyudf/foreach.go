@@ -3,6 +3,7 @@ package pyudf
 import (
 	"context"
 
+	"github.com/iskra-engine/iskra/internal/pyworker"
 	"github.com/iskra-engine/iskra/internal/sql/source/feed"
 )
 
@@ -14,6 +15,19 @@ func EachRow(command []byte, version string) func(context.Context, feed.Output) 
 			r, err := d.newRequest(ctx, out.Env.Zone, out.Schema)
 			if err == nil {
 				_, err = r.distribute(ctx, "_write:foreach", command, b.Rows)
+			}
+			return err
+		}}, nil
+	}
+}
+
+// EachRowBy is [EachRow] for any language: each task makes a call that is sent its rows.
+func EachRowBy(newCall func(context.Context, feed.Output) (*pyworker.Call, error)) func(context.Context, feed.Output) (feed.Sink, error) {
+	return func(_ context.Context, out feed.Output) (feed.Sink, error) {
+		return &streamSink{"ForeachWriterTable", out.Query, func(ctx context.Context, b feed.Batch) error {
+			c, err := newCall(ctx, out)
+			if err == nil {
+				_, err = b.Rows.Distribute(&sourceWriter{c, rowFraming(out.Schema)})
 			}
 			return err
 		}}, nil

@@ -20,6 +20,7 @@ import (
 type Host struct {
 	Driver      *driver.Driver
 	Environment func() (pyworker.Environment, error)
+	JVM         func() (pyworker.Environment, error) // for package jvmudf
 	Property    func(key string) (string, bool)
 	Accumulate  func([]job.Update) error // for what is run on the driver; may be nil
 
@@ -33,11 +34,12 @@ func WithHost(ctx context.Context, h *Host) context.Context {
 	return external.WithFinder(context.WithValue(ctx, hostKey{}, h), h.installedSource)
 }
 
-func hostOf(ctx context.Context) *Host { return ctx.Value(hostKey{}).(*Host) }
+// HostOf returns the host of a query.
+func HostOf(ctx context.Context) *Host { return ctx.Value(hostKey{}).(*Host) }
 
 // newCall returns the call of an entry in the environment of the query's host. A version is Python's.
 func newCall(ctx context.Context, version, entry string, arguments ...[]byte) (*pyworker.Call, error) {
-	host := hostOf(ctx)
+	host := HostOf(ctx)
 	e, err := host.Environment()
 	if python, _ := host.Property("spark.sql.execution.pyspark.python"); python != "" {
 		e.Python, e.OnDriver = python, ""
@@ -71,7 +73,7 @@ func askOnDriver(ctx context.Context, c *pyworker.Call, frames ...[]byte) (answe
 
 // onDriver runs an errand that makes a call.
 func onDriver(ctx context.Context, c *pyworker.Call, errand func(job.Errand) error) error {
-	host := hostOf(ctx)
+	host := HostOf(ctx)
 	c.Python = cmp.Or(c.OnDriver, c.Python)
 	updates, err := host.Driver.RunErrand(ctx, errand)
 	if len(updates) > 0 && host.Accumulate != nil {

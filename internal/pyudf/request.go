@@ -101,7 +101,7 @@ func (f *function) newRequest(ctx context.Context, zone *time.Location, input []
 	for _, field := range input {
 		r.Input = append(r.Input, field.Type.JSON())
 	}
-	r.Settings, err = hostOf(ctx).settings(zone)
+	r.Settings, err = HostOf(ctx).settings(zone)
 	return r, err
 }
 

@@ -67,7 +67,7 @@ func (d *dataSource) newRequest(ctx context.Context, zone *time.Location, fields
 	if ctx.Value(hostKey{}) == nil { // a global view has been read through another protocol
 		return nil, types.Unsupported("the Python data source %s outside a PySpark session", d.name)
 	}
-	s, err := hostOf(ctx).settings(zone)
+	s, err := HostOf(ctx).settings(zone)
 	return &sourceRequest{Name: d.name, Settings: s, Schema: types.Struct(fields...).JSON(), fields: fields, version: d.version}, err
 }
 
@@ -115,7 +115,7 @@ func (d *dataSource) Open(ctx context.Context, s external.Spec) (external.Table,
 	}
 	t := &sourceTable{source: d, instance: answers[0], schema: s.Schema}
 	if r.Infer {
-		t.schema, err = hostOf(ctx).schemaIn(answers[1])
+		t.schema, err = HostOf(ctx).schemaIn(answers[1])
 	}
 	return t, err
 }

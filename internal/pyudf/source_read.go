@@ -44,7 +44,7 @@ func (t *sourceTable) Plan(ctx context.Context, asked external.Request) ([]exter
 		return nil, err
 	}
 	var offered offer
-	if enabled, _ := hostOf(ctx).Property(pushdownKey); !t.ofStream && strings.EqualFold(strings.TrimSpace(enabled), "true") {
+	if enabled, _ := HostOf(ctx).Property(pushdownKey); !t.ofStream && strings.EqualFold(strings.TrimSpace(enabled), "true") {
 		r.Pushdown, offered = true, offerOf(asked.Filters, t.schema)
 	}
 	planned := t.whole.Load()

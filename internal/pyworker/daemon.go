@@ -23,12 +23,13 @@ import (
 
 const choosePython = "PYSPARK_PYTHON or spark.pyspark.python chooses the interpreter"
 
-var errDaemonGone = errors.New("the process that starts Python workers has ended")
+var errDaemonGone = errors.New("the process that starts workers has ended")
 
 // A daemon is a running python/iskra/worker_daemon.py. It reaps a worker only when
 // asked to, so until then the worker's pid is safe to signal.
 type daemon struct {
 	python    string
+	jvm       *JVM // which it is instead, if not nil
 	variables map[string]string
 	archive   *replica // keeps the interpreter, if it came in one
 
@@ -43,12 +44,14 @@ type daemon struct {
 	// Guarded by the pool.
 	users  int // workers, and callers about to have one
 	unused *time.Timer
+	spoilt bool // a worker cannot be stopped, so the daemon ends as soon as the others have
 }
 
 // A request with a worker's two sockets attached asks for a fork.
 type request struct {
 	Preload []string `json:"preload,omitempty"`
-	End     int      `json:"end,omitzero"` // kill and reap this worker
+	End     int      `json:"end,omitzero"`      // kill and reap this worker
+	Connect string   `json:"connect,omitempty"` // where a JVM gets the sockets, since it cannot be sent them
 }
 
 type reply struct {
@@ -56,13 +59,10 @@ type reply struct {
 	PID     int                `json:"pid"`
 	Status  syscall.WaitStatus `json:"status"`
 	Error   string             `json:"error"`
+	Running bool               `json:"running"` // a JVM's worker has not ended as it was asked to
 }
 
 func (d *daemon) start(s *scratch.Folder) error {
-	ours, err := python.Extract()
-	if err != nil {
-		return job.Permanent(err)
-	}
 	fd, theirs, err := socketPair()
 	if err != nil {
 		return err
@@ -76,19 +76,20 @@ func (d *daemon) start(s *scratch.Folder) error {
 	}
 	d.control, d.replies = conn.(*net.UnixConn), bufio.NewReader(conn)
 
-	d.cmd = exec.Command(d.python, "-c", "from iskra.worker_daemon import main; main()")
-	d.cmd.Env = os.Environ()
-	for name, value := range d.variables {
-		d.cmd.Env = append(d.cmd.Env, name+"="+value)
+	prepare := d.preparePython
+	if d.jvm != nil {
+		prepare = d.prepareJVM
 	}
-	path := []string{ours, d.variables["PYTHONPATH"], os.Getenv("PYTHONPATH")}
-	d.cmd.Env = append(d.cmd.Env, "PYTHONPATH="+strings.Join(slices.DeleteFunc(path, func(p string) bool { return p == "" }), ":"))
-	d.cmd.Stdout, d.cmd.Stderr = os.Stderr, os.Stderr // stdout is for the application's results
-	d.cmd.ExtraFiles = []*os.File{theirs, s.Lifeline}
+	if err := prepare(theirs, s.Lifeline); err != nil {
+		conn.Close()
+		return job.Permanent(err)
+	}
 	d.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // an interrupt at the terminal is for the driver
 	if err := d.cmd.Start(); err != nil {
 		conn.Close()
-		err = fmt.Errorf("cannot start Python workers: %w; %s", err, choosePython)
+		if err = fmt.Errorf("cannot start %s workers: %w", d.language(), err); d.jvm == nil {
+			err = fmt.Errorf("%w; %s", err, choosePython)
+		}
 		if errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.ENOMEM) {
 			return err
 		}
@@ -103,6 +104,35 @@ func (d *daemon) start(s *scratch.Folder) error {
 	return nil
 }
 
+// prepare makes the command, with the daemon's variables.
+func (d *daemon) prepare(program string, args ...string) {
+	d.cmd = exec.Command(program, args...)
+	d.cmd.Env = os.Environ()
+	for name, value := range d.variables {
+		d.cmd.Env = append(d.cmd.Env, name+"="+value)
+	}
+}
+
+func (d *daemon) preparePython(control, lifeline *os.File) error {
+	ours, err := python.Extract()
+	if err != nil {
+		return err
+	}
+	d.prepare(d.python, "-c", "from iskra.worker_daemon import main; main()")
+	path := []string{ours, d.variables["PYTHONPATH"], os.Getenv("PYTHONPATH")}
+	d.cmd.Env = append(d.cmd.Env, "PYTHONPATH="+strings.Join(slices.DeleteFunc(path, func(p string) bool { return p == "" }), ":"))
+	d.cmd.Stdout, d.cmd.Stderr = os.Stderr, os.Stderr // stdout is for the application's results
+	d.cmd.ExtraFiles = []*os.File{control, lifeline}
+	return nil
+}
+
+func (d *daemon) language() string {
+	if d.jvm != nil {
+		return "JVM"
+	}
+	return "Python"
+}
+
 func (d *daemon) readGreeting() (string, error) {
 	greeting, err := d.read()
 	if err == nil {
@@ -113,7 +143,7 @@ func (d *daemon) readGreeting() (string, error) {
 	}
 	d.stop()
 	status := d.cmd.ProcessState.Sys().(syscall.WaitStatus)
-	err = fmt.Errorf("%s %s before it could start a worker; see the executor's standard error", d.python, fate(status))
+	err = fmt.Errorf("%s %s before it could start a worker; see the executor's standard error", d.cmd.Args[0], fate(status))
 	if status.Exited() {
 		err = job.Permanent(err)
 	}

@@ -20,7 +20,7 @@ func NewFolder(t job.Task, e *Environment) (*Folder, error) {
 		return nil, err
 	}
 	f := new(Folder)
-	if f.links, err = fetchFiles(t, s.Path, e.Files); err != nil {
+	if f.links, err = fetchFiles(t, s.Path, e.files()); err != nil {
 		return nil, err
 	}
 	parent, err := os.MkdirTemp(s.Path, "command-")

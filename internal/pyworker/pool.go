@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"runtime"
 	"slices"
 	"sync"
@@ -94,7 +95,7 @@ func (p *pool) take(t job.Errand, c *Call) (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	links, err := fetchFiles(t, s.Path, c.Files)
+	links, err := fetchFiles(t, s.Path, c.files())
 	if err != nil {
 		return nil, err
 	}
@@ -137,9 +138,13 @@ func (p *pool) choose(s *scratch.Folder, e *Environment, links []link) (_ *worke
 	}
 	w := &worker{daemon: d, session: e.Session, version: e.Version, links: links, scratch: s.Path}
 	w.end = sync.OnceValue(func() string {
-		how := w.reap()
+		how, stuck := w.reap()
 		p.mu.Lock()
 		defer p.mu.Unlock()
+		if stuck {
+			d.spoilt = true
+			p.retire(func(w *worker) bool { return w.daemon == d })
+		}
 		delete(p.all, w)
 		p.leaveDaemon(d)
 		return how
@@ -155,6 +160,10 @@ func (p *pool) choose(s *scratch.Folder, e *Environment, links []link) (_ *worke
 func (p *pool) put(w *worker) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if w.daemon.spoilt {
+		go w.end()
+		return
+	}
 	p.idle = append(p.idle, w)
 	w.idle = time.AfterFunc(p.workerIdle, func() {
 		p.mu.Lock()
@@ -185,12 +194,12 @@ func (p *pool) useDaemon(s *scratch.Folder, e *Environment, links []link) (*daem
 	python, archive := locate(e.Python, links)
 	variables := e.variables()
 	for _, d := range p.daemons {
-		if d.python == python && maps.Equal(d.variables, variables) && d.alive() {
+		if d.python == python && maps.Equal(d.variables, variables) && reflect.DeepEqual(d.jvm, e.JVM) && d.alive() && !d.spoilt {
 			d.users++
 			return d, nil
 		}
 	}
-	d := &daemon{python: python, variables: variables, archive: archive, users: 1}
+	d := &daemon{python: python, jvm: e.JVM, variables: variables, archive: archive, users: 1}
 	if err := d.start(s); err != nil {
 		return nil, err
 	}
@@ -206,7 +215,11 @@ func (p *pool) leaveDaemon(d *daemon) {
 	if d.unused != nil {
 		d.unused.Stop()
 	}
-	d.unused = time.AfterFunc(p.daemonIdle, func() {
+	idle := p.daemonIdle
+	if d.spoilt {
+		idle = 0
+	}
+	d.unused = time.AfterFunc(idle, func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if d.users == 0 {

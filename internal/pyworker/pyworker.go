@@ -1,10 +1,12 @@
-// Package pyworker runs Python functions for tasks.
+// Package pyworker runs Python functions for tasks, and those of Java and Scala.
 //
 // A daemon for each interpreter imports PySpark once and forks workers. A worker
 // belongs to one [Environment], runs one [Call] at a time, and returns to the pool
 // only after a call that ended cleanly. They talk over inherited sockets, so
 // nothing listens, and the closing of those sockets ends them: however this
 // process dies, no Python process and no file of theirs outlives it.
+//
+// An environment with a [JVM] has one for its daemon, whose workers are threads: see jvm.go.
 //
 // Frames are opaque here, and whatever depends on PySpark's version is in
 // python/iskra/worker*.py. Start reading at [Run], then wire.go and pool.go.
@@ -15,6 +17,7 @@ import (
 	"maps"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -33,6 +36,7 @@ type Environment struct {
 	Version   string            // such as "3.11", which Python must be; empty for any
 	Variables map[string]string // added to the executor's
 	Files     []File            // of two with one name, the later counts
+	JVM       *JVM              // if set, workers run in it, and Python only finds its jars
 
 	Session  string // workers are never shared between two
 	CPUs     int    // of each task; zero means one
@@ -54,12 +58,14 @@ const (
 	Plain   FileKind = iota
 	Include          // can be imported: a .py file, or a zip file under any name
 	Archive          // is unpacked into a folder
+	Jar              // is on a JVM's class path
+	Class            // likewise, and is named by its path within that
 )
 
 // A Call is a Python function to run on partitions. It travels in tasks.
 type Call struct {
 	Environment
-	Entry      string // "module:function"; python/iskra/worker.py gives its signature
+	Entry      string // "module:function"; python/iskra/worker.py gives its signature. A JVM has only one.
 	Arguments  [][]byte
 	Properties map[string]string // for TaskContext.getLocalProperty
 
@@ -96,8 +102,16 @@ func Configured(c *conf.Conf) (Environment, error) {
 
 const defaultPython = "python3"
 
+// files leaves out the code that is for another language.
+func (e *Environment) files() []File {
+	return slices.DeleteFunc(slices.Clone(e.Files), func(f File) bool { return e.JVM == nil && (f.Kind == Jar || f.Kind == Class) })
+}
+
 // variables returns what a daemon's environment adds to this process's.
 func (e *Environment) variables() map[string]string {
+	if e.JVM != nil {
+		return e.Variables
+	}
 	variables := map[string]string{
 		"PYTHONHASHSEED":       "0", // or workers would send one string to different partitions
 		"OMP_NUM_THREADS":      strconv.Itoa(max(e.CPUs, 1)),

@@ -201,6 +201,9 @@ func (r *run) frame(k kind, payload []byte) error {
 		r.ended = true
 		return nil
 	case kindFailure:
+		if r.call.JVM != nil {
+			return ParseThrown(payload)
+		}
 		return &Exception{string(payload)}
 	case kindBroadcast:
 		return r.answer(r.worker.broadcast(r.task, string(payload)))
@@ -232,5 +235,5 @@ func (r *run) closed() error {
 	if ctx := r.task.Context(); ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return fmt.Errorf("the Python worker %s", r.worker.end())
+	return fmt.Errorf("the %s worker %s", r.worker.daemon.language(), r.worker.end())
 }

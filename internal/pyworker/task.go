@@ -13,6 +13,7 @@ type taskHeader struct {
 	ID         job.TaskID        `json:"id"`
 	Stage      job.StageID       `json:"stage"`
 	Partition  int               `json:"partition"`
+	Partitions int               `json:"partitions"`
 	Attempt    int               `json:"attempt"`
 	CPUs       int               `json:"cpus"`
 	Properties map[string]string `json:"properties"`
@@ -26,7 +27,7 @@ func describeTask(e job.Errand, c *Call) (h *taskHeader, err error) {
 		return nil, nil
 	}
 	l := t.Launch()
-	h = &taskHeader{ID: l.Task, Stage: t.Set().Stage, Partition: l.Partition, Attempt: l.Attempt, CPUs: max(c.CPUs, 1), Properties: c.Properties}
+	h = &taskHeader{ID: l.Task, Stage: t.Set().Stage, Partition: l.Partition, Partitions: t.Set().Partitions, Attempt: l.Attempt, CPUs: max(c.CPUs, 1), Properties: c.Properties}
 	if t.Set().Barrier {
 		h.Addresses, err = addresses(t)
 	}

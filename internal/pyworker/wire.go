@@ -31,7 +31,7 @@ const (
 	kindData                      // also an answer
 	kindEnd                       // empty
 	kindUpdate                    // to an accumulator
-	kindFailure                   // a traceback; the worker then waits to be killed
+	kindFailure                   // a traceback, or a JVM's exceptions as JSON; the worker then waits to be killed
 	kindBroadcast                 // asks for the path of the one with this id
 	kindGather                    // asks for every task's message, as JSON
 )
@@ -59,10 +59,14 @@ func newWire(buffer int) (*wire, *os.File, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	unix.SetNonblock(ours, true) // these cannot fail on a new socket
-	unix.SetsockoptInt(ours, unix.SOL_SOCKET, unix.SO_SNDBUF, socketBuffer)
 	unix.SetsockoptInt(int(theirs.Fd()), unix.SOL_SOCKET, unix.SO_SNDBUF, socketBuffer)
-	return &wire{fd: ours, in: make([]byte, 0, buffer)}, theirs, nil
+	return wireOn(ours, buffer), theirs, nil
+}
+
+func wireOn(socket, buffer int) *wire {
+	unix.SetNonblock(socket, true) // these cannot fail on a new socket
+	unix.SetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_SNDBUF, socketBuffer)
+	return &wire{fd: socket, in: make([]byte, 0, buffer)}
 }
 
 func socketPair() (ours int, theirs *os.File, err error) {
@@ -112,7 +116,7 @@ func (w *wire) read(r reader) error {
 		if len(rest) >= headerSize {
 			length := binary.LittleEndian.Uint64(rest[1:])
 			if length > largestFrame {
-				return job.Permanent(fmt.Errorf("a Python worker produced a batch of %d bytes, and the limit is 2 GiB", length))
+				return job.Permanent(fmt.Errorf("a worker produced a batch of %d bytes, and the limit is 2 GiB", length))
 			}
 			size += int(length)
 		}

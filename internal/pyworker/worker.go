@@ -33,14 +33,18 @@ type worker struct {
 	end func() string
 
 	mu  sync.Mutex
-	pid int // zero once it may name another process
+	pid int // zero once it may name another process; in a JVM, the number of a thread
 }
 
 type setupHeader struct {
 	Files    string   `json:"files"`
 	Includes []string `json:"includes"`
 	Spill    string   `json:"spill"`
-	Enter    bool     `json:"enter"` // make Files the working folder, as it is on Spark's clusters
+
+	Jars    []string          `json:"jars,omitempty"`
+	Classes map[string]string `json:"classes,omitempty"` // their files, by path within the class path
+
+	Enter bool `json:"enter"` // make Files the working folder, as it is on Spark's clusters
 }
 
 // start forks the worker. Even if it fails, end must be called.
@@ -57,6 +61,9 @@ func (w *worker) start(c *Call) error {
 		return err
 	}
 	w.setup = &setupHeader{Files: filepath.Join(w.dir, "files"), Spill: w.dir, Enter: executor.Serving() && len(w.links) > 0}
+	if w.daemon.jvm != nil {
+		return w.startThread()
+	}
 	if w.setup.Includes, err = placeLinks(w.setup.Files, w.links); err != nil {
 		return err
 	}
@@ -76,23 +83,30 @@ func (w *worker) start(c *Call) error {
 	return err
 }
 
-// kill also kills the processes that the worker has started.
+// kill also kills the processes that the worker has started. A JVM's is only cut off, until it is reaped.
 func (w *worker) kill() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.pid != 0 {
+	switch {
+	case w.pid == 0:
+	case w.daemon.jvm != nil:
+		unix.Shutdown(w.stream.fd, unix.SHUT_RDWR)
+		unix.Shutdown(w.questions.fd, unix.SHUT_RDWR)
+	default:
 		unix.Kill(-w.pid, unix.SIGKILL)
 	}
 }
 
-func (w *worker) reap() (how string) {
+func (w *worker) reap() (how string, stuck bool) {
 	w.kill()
 	w.mu.Lock()
 	pid := w.pid
 	w.pid = 0
 	w.mu.Unlock()
 	how = "was lost with the process that started it"
-	if pid != 0 {
+	if pid != 0 && w.daemon.jvm != nil {
+		how, stuck = w.daemon.endThread(pid)
+	} else if pid != 0 {
 		if ended, err := w.daemon.ask(request{End: pid}); err == nil {
 			how = fate(ended.Status)
 		}
@@ -103,7 +117,7 @@ func (w *worker) reap() (how string) {
 		}
 	}
 	os.RemoveAll(w.dir)
-	return how
+	return how, stuck
 }
 
 // quiet reports whether an idle worker is as it was left: alive, and silent.

@@ -5,6 +5,8 @@ package clients
 import (
 	"crypto/tls"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/iskra-engine/iskra/internal/certificate"
@@ -12,21 +14,31 @@ import (
 )
 
 // sparkJars have beeline, and the hive-jdbc that Spark ships.
-func sparkJars(t *testing.T) string {
+func sparkJars(t *testing.T) string { return filepath.Join(sparkJarsFolder(t), "*") }
+
+// connectJars have Spark's Connect client and its JDBC driver, which must come before the others.
+func connectJars(t *testing.T) string {
+	found, _ := filepath.Glob(filepath.Join(sparkJarsFolder(t), "connect-repl", "spark-connect-client-*"))
+	return strings.Join(append(found, sparkJars(t)), ":")
+}
+
+func sparkJarsFolder(t *testing.T) string {
 	found, _ := filepath.Glob(filepath.Join(harness.Python(t), "../../lib/python3*/site-packages/pyspark/jars"))
 	if len(found) != 1 {
 		t.Fatalf("PySpark's jars are in %q", found)
 	}
-	return filepath.Join(found[0], "*")
+	return found[0]
 }
 
 func jar(t *testing.T, name string) string {
 	return filepath.Join(provided(t, "JDBC_JARS"), name+".jar")
 }
 
+var javaOptions = []string{"-XX:TieredStopAtLevel=1", "--add-opens=java.base/java.nio=ALL-UNNAMED", "--add-opens=java.base/sun.util.calendar=ALL-UNNAMED"}
+
 func (s server) java(t *testing.T, classPath string, args ...string) string {
 	t.Helper()
-	return output(t, s.command(t, "java", append([]string{"-XX:TieredStopAtLevel=1", "-Duser.home=" + t.TempDir(), "-cp", classPath}, args...)...))
+	return output(t, s.command(t, "java", slices.Concat(javaOptions, []string{"-Duser.home=" + t.TempDir(), "-cp", classPath}, args)...))
 }
 
 func (s server) transcript(t *testing.T, classPath, url, script string) string {
@@ -64,6 +76,12 @@ func TestHive4JDBC(t *testing.T) {
 	const script = "testdata/hive4-jdbc.txt"
 	s := startIskra(t)
 	wantFile(t, script, s.transcript(t, jar(t, "hive-jdbc-standalone"), s.hiveURL(""), script))
+}
+
+func TestConnectJDBC(t *testing.T) {
+	const script = "testdata/connect-jdbc.txt"
+	_, url := harness.Local(t).StartServer("--conf", "spark.sql.session.timeZone=UTC")
+	wantFile(t, script, server{}.transcript(t, connectJars(t), "jdbc:"+url, script))
 }
 
 func TestPostgresJDBC(t *testing.T) {

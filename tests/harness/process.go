@@ -193,3 +193,9 @@ func (p *Process) awaitExit(status int) {
 		p.t.Fatalf("the process ended with %v, want status %d", p.cmd.ProcessState, status)
 	}
 }
+
+// Exits waits for the process to exit with a status, which is -1 if a signal killed it.
+func (p *Process) Exits(status int) {
+	p.t.Helper()
+	p.awaitExit(status)
+}

@@ -10,6 +10,8 @@ import (
 const ownKeys = `
 spark.iskra.driver.leasePort
 spark.iskra.files.lenient
+spark.iskra.java.mainClass
+spark.iskra.java.sparkJars
 spark.iskra.kubernetes.lease
 spark.iskra.kubernetes.startTimeout
 spark.iskra.mesos.waitAppCompletion
@@ -32,11 +34,11 @@ var families = []string{
 	"spark.task.resource.", "spark.worker.resource.", "spark.yarn.",
 }
 
-// The keys of class paths, Java's serialisers, memory beside the heap and generated code.
+// The keys of Ivy, Java's serialisers, memory beside the heap and generated code.
 var (
-	jvmPrefixes = []string{"spark.jars", "spark.kryo", "spark.memory.offHeap.", "spark.sql.codegen.", "spark.unsafe."}
+	jvmPrefixes = []string{"spark.jars.ivy", "spark.kryo", "spark.memory.offHeap.", "spark.sql.codegen.", "spark.unsafe."}
 	jvmSuffixes = []string{
-		"JavaOptions", "ClassPath", ".userClassPathFirst", ".memoryOverhead", ".memoryOverheadFactor", ".minMemoryOverhead",
+		".userClassPathFirst", ".memoryOverhead", ".memoryOverheadFactor", ".minMemoryOverhead",
 		".periodicGC.interval", "spark.serializer", "spark.closure.serializer", "spark.extraListeners", "spark.plugins",
 	}
 )

@@ -39,7 +39,7 @@ func Report(log *slog.Logger, c *conf.Conf) {
 		}
 	}
 	if len(inert) > 0 {
-		log.Info("there is no JVM, so these properties have no effect: " + strings.Join(inert, ", "))
+		log.Info("the engine is not a JVM, so these properties have no effect: " + strings.Join(inert, ", "))
 	}
 }
 

@@ -73,7 +73,7 @@ func TestEachThingIsSaidOnce(t *testing.T) {
 	reported.Clear()
 	c := conf.New()
 	for _, key := range []string{
-		"spark.serializer", "spark.executor.extraJavaOptions", "spark.kryoserializer.bufer", "spark.master", "spark.myapp.ClassPath",
+		"spark.serializer", "spark.extraListeners", "spark.kryoserializer.bufer", "spark.master", "spark.myapp.ClassPath",
 		"spark.serializer.objectStreamReset", "spark.rdd.compress", // PySpark sets these by itself
 	} {
 		c.Set(key, "hunter2")
@@ -84,7 +84,7 @@ func TestEachThingIsSaidOnce(t *testing.T) {
 	Report(log, c)
 	lines := strings.Split(strings.TrimSpace(out.String()), "\n")
 	if len(lines) != 2 || !strings.Contains(lines[0], "did you mean spark.kryoserializer.buffer?") ||
-		!strings.HasSuffix(lines[1], `no effect: spark.executor.extraJavaOptions, spark.serializer"`) || strings.Contains(out.String(), "hunter2") {
+		!strings.HasSuffix(lines[1], `no effect: spark.extraListeners, spark.serializer"`) || strings.Contains(out.String(), "hunter2") {
 		t.Errorf("logged:\n%s", &out)
 	}
 }
@@ -96,7 +96,7 @@ func TestTheTableHasWhatTheSourceReads(t *testing.T) {
 	withSQL(t)
 	literal := regexp.MustCompile(`"(spark(?:\.\w+)+)"`)
 	read := map[string]string{}
-	for _, root := range []string{"internal", "python", "rdd", "sql"} {
+	for _, root := range []string{"internal", "java", "python", "rdd", "sql"} {
 		err := fs.WalkDir(repository, root, func(name string, entry fs.DirEntry, err error) error {
 			switch {
 			case err != nil:

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/iskra-engine/iskra/internal/connect/pb"
+	"github.com/iskra-engine/iskra/internal/jvmudf"
 	"github.com/iskra-engine/iskra/internal/sql/parse"
 	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
 	"github.com/iskra-engine/iskra/internal/sql/types"
@@ -55,6 +56,8 @@ func (t *translator) expr(m *pb.Expression) ast.Expr {
 		call := must(t.userFunction(e.CommonInlineUserDefinedFunction))
 		call.At = at
 		return call
+	case *pb.Expression_TypedAggregateExpression:
+		return ofRow(scalaFunction(e.TypedAggregateExpression.GetScalarScalaUdf()), jvmudf.Aggregate)
 	case *pb.Expression_NamedArgumentExpression:
 		return &ast.NamedArgument{At: at, Name: e.NamedArgumentExpression.Key, Value: t.expr(e.NamedArgumentExpression.Value)}
 	case *pb.Expression_Alias_:

@@ -7,12 +7,18 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/iskra-engine/iskra/internal/connect/pb"
+	"github.com/iskra-engine/iskra/internal/jvmudf"
 	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
 	"github.com/iskra-engine/iskra/internal/sql/types"
 )
 
 func (t *translator) aggregate(r *pb.Relation) ast.Relation {
 	m := r.GetAggregate()
+	if m.GroupType == pb.Aggregate_GROUP_TYPE_GROUPBY && len(m.GroupingExpressions) > 0 && rowFunction(m.GroupingExpressions[0]) != nil {
+		return t.typedAggregate(m)
+	} else if f := reducer(m); f != nil {
+		return reduced(t.input(m.Input), ofRow(f, jvmudf.Aggregate))
+	}
 	input, keys, aggregates := t.input(m.Input), t.exprs(m.GroupingExpressions), t.exprs(m.AggregateExpressions)
 	a := &ast.Aggregate{Input: input, Exprs: slices.Concat(keys, aggregates), Groups: each(keys, ordinal)}
 	sets := &ast.GroupingSets{Exprs: a.Groups}

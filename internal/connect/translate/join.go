@@ -24,7 +24,7 @@ func joinKind(m pb.Join_JoinType) ast.JoinKind {
 
 func (t *translator) join(m *pb.Join) ast.Relation {
 	if m.JoinDataType != nil {
-		panic(failure{types.Unsupported("joinWith")})
+		return t.joinWith(m)
 	}
 	if m.JoinCondition != nil && len(m.UsingColumns) > 0 {
 		panic(malformed("A join cannot have both a condition and columns to join on."))

@@ -31,7 +31,7 @@ func (t *translator) untagged(m *pb.Relation) ast.Relation {
 		}
 		return &ast.Project{Input: t.input(r.Project.Input), Exprs: t.exprs(r.Project.Expressions)}
 	case *pb.Relation_Filter:
-		return &ast.Filter{Input: t.input(r.Filter.Input), Condition: t.expr(r.Filter.Condition)}
+		return &ast.Filter{Input: t.input(r.Filter.Input), Condition: t.maybeOfRow(r.Filter.Condition)}
 	case *pb.Relation_Range:
 		return rangeOf(r.Range)
 	case *pb.Relation_UnresolvedTableValuedFunction:

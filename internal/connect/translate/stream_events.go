@@ -22,7 +22,7 @@ func eventOf(q *streaming.Query, at time.Time) map[string]any {
 
 func startedJSON(q *streaming.Query) *string {
 	event := eventOf(q, time.Now())
-	event["name"] = instanceOf(q).Name
+	event["name"], event["jobTags"] = instanceOf(q).Name, []string{} // the JVM client needs those
 	return new(jsonOf(event))
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/iskra-engine/iskra/internal/connect/pb"
+	"github.com/iskra-engine/iskra/internal/jvmudf"
 	"github.com/iskra-engine/iskra/internal/pyudf"
 	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
 	"github.com/iskra-engine/iskra/internal/sql/query"
@@ -26,8 +27,13 @@ func (t *translator) functionSink(w *pb.WriteStreamOperationStart) (func(context
 		return nil, types.Errorf("CONNECT_INVALID_PLAN", "A stream is written by only one of foreach, foreachBatch and toTable.")
 	case rows != nil:
 		return pyudf.EachRow(rows.Command, rows.PythonVer), nil
+	case w.GetForeachWriter().GetScalaFunction() != nil:
+		return jvmudf.EachRow(w.ForeachWriter.GetScalaFunction().Payload), nil
+	case w.GetForeachBatch().GetScalaFunction() != nil:
+		return nil, types.Errorf("UNSUPPORTED_FEATURE", "Iskra runs a Java or Scala function of foreachBatch in the application itself, "+
+			"so that must be started by iskra submit with a master, and not be the client of a server. Use foreach, or a sink.")
 	case batches == nil:
-		return nil, types.Errorf("UNSUPPORTED_FEATURE", "Iskra has no JVM, so foreach and foreachBatch cannot run Java and Scala functions.")
+		return nil, types.Errorf("CONNECT_INVALID_PLAN", "The function of foreach or foreachBatch has no code.")
 	}
 	open := t.OpenBatchFunction
 	return func(ctx context.Context, out feed.Output) (feed.Sink, error) {

@@ -177,7 +177,11 @@ func TypeMessage(t *types.Type) *pb.DataType {
 		case "varchar":
 			m.Kind = &pb.DataType_VarChar_{VarChar: &pb.DataType_VarChar{Length: int32(t.Length)}}
 		default:
-			m.Kind = &pb.DataType_String_{String_: &pb.DataType_String{Collation: t.CollationName()}}
+			text := new(pb.DataType_String)
+			if name := t.CollationName(); name != types.String.CollationName() { // a JVM client would print even that one
+				text.Collation = name
+			}
+			m.Kind = &pb.DataType_String_{String_: text}
 		}
 	case types.KindBinary:
 		m.Kind = &pb.DataType_Binary_{Binary: &pb.DataType_Binary{}}

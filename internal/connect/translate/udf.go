@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/iskra-engine/iskra/internal/connect/pb"
+	"github.com/iskra-engine/iskra/internal/jvmudf"
 	"github.com/iskra-engine/iskra/internal/pyudf"
 	"github.com/iskra-engine/iskra/internal/sql/fn"
 	"github.com/iskra-engine/iskra/internal/sql/plan"
@@ -15,16 +16,24 @@ import (
 
 // userFunction translates a call of a function that comes with the plan.
 func (t *translator) userFunction(m *pb.CommonInlineUserDefinedFunction) (*ast.Call, error) {
-	user, err := pyudf.Function(definitionOf(m), pyudf.Scalar, pyudf.Aggregate)
-	return &ast.Call{Name: m.FunctionName, User: user, Args: t.exprs(m.Arguments), Distinct: m.IsDistinct}, err
+	user, err := callable(m)
+	if err != nil {
+		return nil, err
+	}
+	return &ast.Call{Name: user.Name, User: user, Args: t.exprs(m.Arguments), Distinct: m.IsDistinct}, nil
+}
+
+// callable returns a function for expressions, in any language.
+func callable(m *pb.CommonInlineUserDefinedFunction) (*fn.User, error) {
+	if isOfJVM(m) {
+		return jvmudf.Function(jvmDefinition(m)), nil
+	}
+	return pyudf.Function(definitionOf(m), pyudf.Scalar, pyudf.Aggregate)
 }
 
 func definitionOf(m *pb.CommonInlineUserDefinedFunction) pyudf.Definition {
 	f := m.GetPythonUdf()
-	switch {
-	case m.GetJavaUdf() != nil || m.GetScalarScalaUdf() != nil:
-		panic(refusal("UNSUPPORTED_FEATURE", "Iskra has no JVM, so it cannot run Java and Scala UDFs such as %s.", m.FunctionName))
-	case f == nil:
+	if f == nil {
 		panic(malformed("A user-defined function has no code."))
 	}
 	return pyudf.Definition{
@@ -51,7 +60,7 @@ func (t *translator) register(c *pb.Command) (err error) {
 	if f := c.GetRegisterTableFunction(); f != nil {
 		t.sql.Register(t.tableFunction(f))
 	} else {
-		t.sql.Register(must(pyudf.Function(definitionOf(c.GetRegisterFunction()), pyudf.Scalar, pyudf.Aggregate)))
+		t.sql.Register(must(callable(c.GetRegisterFunction())))
 	}
 	return nil
 }
@@ -93,10 +102,16 @@ func (t *translator) mapPartitions(m *pb.MapPartitions) ast.Relation {
 	if m.ProfileId != nil {
 		panic(failure{types.Unsupported("resource profiles")})
 	}
+	if isOfJVM(m.Func) {
+		return &ast.Pipe{Input: t.input(m.Input), Function: typed(m.Func, jvmudf.Map), Args: []ast.Expr{wholeRow()}, Barrier: m.GetIsBarrier()}
+	}
 	return t.piped(m.Input, definitionOf(m.Func), pyudf.Map, ast.Pipe{Barrier: m.GetIsBarrier()})
 }
 
 func (t *translator) groupMap(m *pb.GroupMap) ast.Relation {
+	if isOfJVM(m.Func) {
+		return t.typedGroups(m)
+	}
 	if m.TransformWithStateInfo != nil || m.StateSchema != nil {
 		panic(failure{types.Unsupported("transformWithState, unlike applyInPandasWithState,")})
 	}
@@ -115,6 +130,9 @@ func (t *translator) groupMapWithState(m *pb.ApplyInPandasWithState) (ast.Relati
 
 // cogroupMap groups the union of two relations, each with nulls for the other's columns.
 func (t *translator) cogroupMap(m *pb.CoGroupMap) ast.Relation {
+	if isOfJVM(m.Func) {
+		return t.typedCogroups(m)
+	}
 	d := definitionOf(m.Func)
 	keys := [2][]ast.Expr{t.exprs(m.InputGroupingExpressions), t.exprs(m.OtherGroupingExpressions)}
 	if len(keys[0]) != len(keys[1]) {

@@ -83,6 +83,9 @@ func (a *analyzer) pipe(n *ast.Pipe) relation {
 	for _, key := range n.Keys {
 		keys = append(keys, a.define("key", c.sortKey(ast.SortKey{Expr: key}, c.bind(key)).Expr))
 	}
+	for _, key := range n.Order {
+		pipe.Order = append(pipe.Order, c.sortKey(key, c.bind(key.Expr)))
+	}
 	pipe.Input, pipe.Keys = extended(c.applyAll(c.input.node), keys...), expr.Refs(plan.ColumnsOf(keys))
 	return a.piped(pipe, n.Function, append(args, pipe.Keys...))
 }

@@ -25,19 +25,25 @@ func (o *optimizer) liftAggregates(n plan.Node) plan.Node {
 	pipe.Input, pipe.Keys = o.asColumns(a.Input, plan.ExprsOf(a.Keys))
 	keys := assigned(plan.ColumnsOf(a.Keys), pipe.Keys)
 	add := func(call plan.Aggregation, result expr.Column) {
-		if call.Filter != nil { // which only a pivot gives it
+		guard := expr.True
+		if call.Filter != nil && isGuarded(call.Fn) { // which only a pivot gives it
+			guard = expr.Coalesce(call.Filter, expr.False)
+		} else if call.Filter != nil {
 			o.fail(types.Errorf("UNSUPPORTED_FEATURE.PANDAS_UDAF_IN_PIVOT", "A pivot cannot use the user-defined aggregate `%s`.", call.Fn.Call.User.Name))
 		}
-		addCall(pipe, plan.PipeCall{Fns: []*fn.Bound{call.Fn}, Args: sent(pipe, call.Args)}, result)
+		addCall(pipe, guardedCall(pipe, guard, []*fn.Bound{call.Fn}, call.Args), result)
 	}
+	mayHaveNoRows := len(keys) == 0 && slices.ContainsFunc(a.Aggregations, func(call plan.Aggregation) bool { return isGuarded(call.Fn) })
 	if all(a.Aggregations, isOutsideAggregation) { // each result goes with its group's first row
 		pipe.Pairing = plan.Numbered
+	}
+	if pipe.Pairing == plan.Numbered && !mayHaveNoRows {
 		for _, call := range a.Aggregations {
 			add(call, call.Column)
 		}
 		return &plan.Project{Input: pipe, Exprs: append(keys, plan.Pass(pipe.Made)...)}
 	}
-	// Every row gets its group's results, and then goes on to the other functions.
+	// Otherwise every row gets its group's results, and then goes on to the other functions.
 	calls := each(a.Aggregations, func(call plan.Aggregation) plan.Aggregation {
 		if !isOutsideAggregation(call) {
 			return call
@@ -48,7 +54,11 @@ func (o *optimizer) liftAggregates(n plan.Node) plan.Node {
 		first.Column = call.Column
 		return first
 	})
-	return &plan.Aggregate{Input: pipe, Keys: keys, Aggregations: calls}
+	lifted := &plan.Aggregate{Input: pipe, Keys: keys, Aggregations: calls}
+	if mayHaveNoRows {
+		return o.evenOfNoRows(lifted, a.Aggregations)
+	}
+	return lifted
 }
 
 // asColumns returns a node that computes some expressions once, and their columns.

@@ -14,7 +14,7 @@ import (
 // above filters like any other.
 //
 // As in Spark, a call is computed for every row of its node's input, even within a
-// CASE. Only a filter's conjuncts guard those after them.
+// CASE, unless it is [plan.Guarded]. Only a filter's conjuncts guard all those after them.
 func (o *optimizer) liftOutside(n plan.Node) plan.Node {
 	return o.liftOwn(o.mapInputs(n, o.liftOutside))
 }
@@ -79,14 +79,19 @@ func (o *optimizer) liftJoin(j *plan.Join) plan.Node {
 		return j
 	}
 	l, r := lifter{optimizer: o, node: j.Left}, lifter{optimizer: o, node: j.Right}
-	lifted := plan.MapExprs(j, func(e *expr.Expr) *expr.Expr {
-		return outermostCalls(e, func(call *expr.Expr) *expr.Expr {
-			if right.touches(call) {
-				return r.lift(call)
-			}
-			return l.lift(call)
-		})
-	})
+	var onItsSide func(e *expr.Expr) *expr.Expr
+	onItsSide = func(e *expr.Expr) *expr.Expr {
+		switch {
+		case !callsOutside(e):
+			return e
+		case !right.touches(e):
+			return l.lift(e)
+		case !left.touches(e):
+			return r.lift(e)
+		}
+		return e.WithArgs(each(e.Args, onItsSide))
+	}
+	lifted := plan.MapExprs(j, onItsSide)
 	return o.liftFilter(plan.WithInputs(lifted, []plan.Node{l.finish(), r.finish()}), above)
 }
 
@@ -110,7 +115,7 @@ type lifter struct {
 }
 
 // lift returns e with a column in the place of each outside call.
-func (l *lifter) lift(e *expr.Expr) *expr.Expr { return outermostCalls(e, l.liftCall) }
+func (l *lifter) lift(e *expr.Expr) *expr.Expr { return l.liftWhere(expr.True, e) }
 
 // computed is lift for only those calls that have been lifted already.
 func (l *lifter) computed(e *expr.Expr) *expr.Expr {
@@ -122,20 +127,27 @@ func (l *lifter) computed(e *expr.Expr) *expr.Expr {
 	})
 }
 
-func (l *lifter) liftCall(e *expr.Expr) *expr.Expr {
+func (l *lifter) liftCall(guard, e *expr.Expr) *expr.Expr {
 	if known := l.computed(e); known != e {
 		return known
+	}
+	if !isGuarded(e.Fn) {
+		guard = expr.True
 	}
 	fns, args := []*fn.Bound{e.Fn}, e.Args
 	for len(args) == 1 && isOutsideCall(l.computed(args[0])) && fns[0].Call.User.Keywords == nil && outsideOf(fns[0]).Chains(outsideOf(args[0].Fn)) {
 		fns, args = slices.Insert(fns, 0, args[0].Fn), args[0].Args
 	}
-	args = each(args, l.lift)
-	pipe := l.pipeFor(outsideOf(fns[0]), args)
+	args = each(args, func(arg *expr.Expr) *expr.Expr { return l.liftWhere(guard, arg) })
+	pipe := l.pipeFor(outsideOf(fns[0]), append(args, guard))
 	result := l.named(e.Fn.Call.User.Name, e)
-	addCall(pipe, plan.PipeCall{Fns: fns, Args: sent(pipe, args)}, result.Column)
-	l.lifted = append(l.lifted, result)
-	return expr.Ref(result.Column)
+	if guard == expr.True {
+		l.lifted = append(l.lifted, result)
+	} else {
+		result.Column.Nullable = true
+	}
+	addCall(pipe, guardedCall(pipe, guard, fns, args), result.Column)
+	return reached(result.Column, e)
 }
 
 // pipeFor returns the lowest pipe that can take a call, above those that make its arguments.

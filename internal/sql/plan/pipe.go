@@ -41,6 +41,10 @@ type PipeCall struct {
 	// arguments: the numbers, from one within the group, of the window's first and
 	// last rows. Both are null if it has none.
 	Frame []int
+
+	// Guard, only for a [Guarded] function, is the position of an argument that is true for the rows
+	// which the call must take. An aggregate skips the others, and a scalar function gives them null.
+	Guard *int
 }
 
 // Pairing says which input row each of a program's rows goes with. Unless
@@ -67,6 +71,14 @@ type Outside interface {
 	Chains(inner Outside) bool
 	// Program returns what computes a pipe whose first call is of this function.
 	Program(context.Context, *Pipe) (Program, error)
+}
+
+// A Guarded function is one that Spark computes among its own expressions, so it must not meet the
+// rows that a CASE, AND, OR, COALESCE or pivot keeps from it. An aggregate one also has a result for no
+// rows, which is what it gives in a pipe that is not Grouped.
+type Guarded interface {
+	Outside
+	HeedsGuards()
 }
 
 // A Program computes batches outside the engine. It is plain data, and travels.

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"weak"
 
+	"github.com/iskra-engine/iskra/internal/conf"
 	"github.com/iskra-engine/iskra/internal/fetch"
 	"github.com/iskra-engine/iskra/internal/pyworker"
 	"github.com/iskra-engine/iskra/internal/sql/plan/ast"
@@ -28,6 +29,7 @@ type addedFiles struct {
 	mu      sync.Mutex
 	started bool // spark.files has been added
 	added   []addedFile
+	jars    []pyworker.File // of spark.jars, once a function has needed them
 }
 
 type addedFile struct {
@@ -77,6 +79,29 @@ func (s *Session) AddedFiles() (files []pyworker.File) {
 		return nil
 	})
 	return files
+}
+
+// JVMFiles returns what the application gives to functions of Java and Scala: its files, and spark.jars.
+func (s *Session) JVMFiles(ctx context.Context) (jars []pyworker.File, _ error) {
+	err := s.withFiles(func(f *addedFiles) error {
+		for _, path := range conf.SplitList(s.properties.initial["spark.jars"])[len(f.jars):] {
+			local, _, err := fetch.Abs(path)
+			jar := addedFile{name: filepath.Base(local), path: local}
+			if err == nil {
+				err = jar.share(ctx, s)
+			}
+			if err == nil && (len(jar.parts) != 1 || jar.parts[0].Name != jar.name) {
+				err = errors.New("it is a folder")
+			}
+			if err != nil {
+				return fmt.Errorf("cannot add %s, of spark.jars: %w", path, err)
+			}
+			f.jars = append(f.jars, pyworker.File{Name: jar.name, Kind: pyworker.Jar, Data: jar.parts[0].Data})
+		}
+		jars = f.jars
+		return f.addSubmitted(s)
+	})
+	return slices.Concat(jars, s.AddedFiles()), err
 }
 
 // commandFiles is a [transform.Source].

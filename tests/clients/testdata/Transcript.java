@@ -15,7 +15,7 @@ public class Transcript {
   static boolean ofSpark, withTypes;
 
   public static void main(String[] args) throws Exception {
-    ofSpark = args[0].startsWith("jdbc:hive2:");
+    ofSpark = !args[0].startsWith("jdbc:postgresql:");
     connection = DriverManager.getConnection(args[0], "ada", System.getenv("PASSWORD"));
     for (String line : Files.readAllLines(Path.of(args[1]))) {
       if (line.startsWith("  ")) continue;
@@ -25,9 +25,11 @@ public class Transcript {
       try {
         if (line.startsWith("!")) call(line.substring(1));
         else if (!line.isEmpty() && !line.startsWith("#")) execute(connection.createStatement(), line);
-      } catch (SQLException e) {
+      } catch (Exception e) {
+        // Spark Connect's driver throws Spark's own exceptions.
+        String state = e instanceof SQLException s ? s.getSQLState() : e.getClass().getSimpleName();
         var condition = java.util.regex.Pattern.compile("\\[[A-Z_.]+]").matcher("" + e.getMessage());
-        print("error " + e.getSQLState() + (ofSpark && condition.find() ? " " + condition.group() : ""));
+        print("error " + state + (ofSpark && condition.find() ? " " + condition.group() : ""));
         System.err.println(line + ": " + e.getMessage());
       }
     }
@@ -63,6 +65,7 @@ public class Transcript {
       case "primaryKeys" -> show(meta.getPrimaryKeys(null, words[1], words[2]));
       case "importedKeys" -> show(meta.getImportedKeys(null, words[1], words[2]));
       case "product" -> print(meta.getDatabaseProductName() + " " + meta.getDatabaseProductVersion());
+      case "keywords" -> print(meta.getSQLKeywords().contains("TBLPROPERTIES") + " " + meta.getDatabaseMajorVersion());
       case "schema" -> print(connection.getSchema());
       case "valid" -> print("" + connection.isValid(0));
       case "autoCommit" -> connection.setAutoCommit(Boolean.parseBoolean(rest));

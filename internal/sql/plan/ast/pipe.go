@@ -12,6 +12,7 @@ type Pipe struct {
 	Args     []Expr
 	Grouped  bool
 	Keys     []Expr
+	Order    []SortKey // within a group
 	Barrier  bool
 }
 
