@@ -6,6 +6,9 @@ package cluster
 // LeasePortKey is the property that gives [Application.LeasePort].
 const LeasePortKey = "spark.iskra.driver.leasePort"
 
+// PlacedFilesVariable lists, with commas, what a manager has itself put in an executor's folder for the tasks.
+const PlacedFilesVariable = "ISKRA_PLACED_FILES"
+
 // Application is what a driver asks a manager to run.
 type Application struct {
 	Name   string
@@ -47,6 +50,12 @@ type Manager interface {
 	Kill(executor string)
 	// Close ends the application and its executors, recording how it ended.
 	Close(succeeded bool) error
+}
+
+// A Placer is a Manager that can choose where executors run.
+type Placer interface {
+	// Prefer comes before a Request. It says how many waiting tasks have their input on each host.
+	Prefer(tasks map[string]int)
 }
 
 // A Listener hears from a manager, on one goroutine. It must not block.

@@ -70,10 +70,10 @@ func startCluster(d *Driver, properties *conf.Conf) (err error) {
 
 	d.backend = c
 	c.absence = time.AfterFunc(absenceWait, c.explainAbsence)
-	d.mu.Lock() // keeps the manager's first news behind the application's start
+	c.absence.Stop() // until the manager has taken the application, which may wait in a queue
+	d.mu.Lock()      // keeps the manager's first news behind the application's start
 	defer d.mu.Unlock()
 	if c.manager, err = s.manager.Connect(context.Background(), properties, secret, app, c); err != nil {
-		c.absence.Stop()
 		c.listener.Close()
 		c.blocks.Close()
 		return err
@@ -151,10 +151,13 @@ func (c *clustered) ExecutorRetiring(name, reason string) {
 	c.manager.Kill(name)
 }
 
-func (c *clustered) request(executors int) {
-	c.manager.Request(executors)
-	if c.wanted != (executors > 0) {
-		c.wanted = executors > 0
+func (c *clustered) request(r sched.RequestExecutors) {
+	if placer, ok := c.manager.(cluster.Placer); ok {
+		placer.Prefer(r.Hosts)
+	}
+	c.manager.Request(r.Total)
+	if c.wanted != (r.Total > 0) {
+		c.wanted = r.Total > 0
 		c.watchAbsence()
 	}
 }

@@ -108,7 +108,7 @@ func (d *Driver) step(e sched.Event) (accepted bool) {
 		case sched.HandOver:
 			d.sendTo(a.To, executor.Adopt{From: a.From, Blocks: a.Blocks})
 		case sched.RequestExecutors:
-			d.backend.request(a.Total)
+			d.backend.request(a)
 		}
 	}
 	for _, e := range consequences {

@@ -63,8 +63,8 @@ type backend interface {
 	parallelism() int
 	// kill ends an executor's process. It is called under the driver's lock.
 	kill(m *member, reason string)
-	// request says how many executors to keep. It too is called under the lock.
-	request(executors int)
+	// request says how many executors to keep, and where. It too is called under the lock.
+	request(sched.RequestExecutors)
 	close(succeeded bool) error
 }
 

@@ -39,8 +39,8 @@ func (l *local) appID() string    { return l.id }
 func (l *local) parallelism() int { return l.cores }
 
 // These are never called: the scheduler kills and requests only remote executors.
-func (l *local) kill(*member, string) {}
-func (l *local) request(int)          {}
+func (l *local) kill(*member, string)           {}
+func (l *local) request(sched.RequestExecutors) {}
 
 func (l *local) close(bool) error {
 	l.executor.Close()

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/iskra-engine/iskra/internal/cluster"
+	"github.com/iskra-engine/iskra/internal/conf"
 	"github.com/iskra-engine/iskra/internal/job"
 )
 
@@ -54,7 +56,7 @@ func placeLinks(dir string, links []link) (includes []string, err error) {
 		return nil, err
 	}
 	defer root.Close()
-	for _, l := range links {
+	for _, l := range append(placedLinks(), links...) {
 		if err := cmp.Or(root.MkdirAll(filepath.Dir(l.name), 0o700), root.RemoveAll(l.name), root.Symlink(l.target, l.name)); err != nil {
 			return nil, fmt.Errorf("cannot give tasks the file %s: %w", l.name, err)
 		}
@@ -69,6 +71,16 @@ func placeLinks(dir string, links []link) (includes []string, err error) {
 		}
 	}
 	return includes, nil
+}
+
+// placedLinks keep the cluster manager's files in sight of a program that leaves the executor's folder.
+func placedLinks() (links []link) {
+	for _, name := range conf.SplitList(os.Getenv(cluster.PlacedFilesVariable)) {
+		if target, err := filepath.Abs(name); err == nil {
+			links = append(links, link{name: name, target: target, kind: Plain})
+		}
+	}
+	return links
 }
 
 // locate returns the interpreter that python names, and the archive that holds

@@ -54,6 +54,7 @@ type Fleet struct {
 	mu      sync.Mutex
 	roster  roster
 	waiting string
+	hosts   map[string]int
 }
 
 // New opens the driver's port for runners. The caller must call Start, or else Abandon.
@@ -216,6 +217,20 @@ func (f *Fleet) Waiting(reason string) {
 // Failed says that no container will ever come, which fails the application's jobs.
 func (f *Fleet) Failed(err error) {
 	f.change(func(r *roster, _ time.Time) { r.giveUp(err.Error()) })
+}
+
+// PreferredHosts returns how many tasks were waiting for input on each host, when executors were last requested.
+func (f *Fleet) PreferredHosts() map[string]int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.hosts
+}
+
+// Prefer implements [cluster.Placer].
+func (f *Fleet) Prefer(tasks map[string]int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.hosts = tasks
 }
 
 // AppID and the methods after it implement [cluster.Manager].
