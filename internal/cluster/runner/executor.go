@@ -86,6 +86,10 @@ func RunExecutor(t Ticket, s rpc.Secret, c Container) error {
 	} else if err != nil {
 		end = protocol.Ended{Reason: fmt.Sprintf("could not start in %s: %v", c.Name, err), FailedToStart: true}
 	}
+	if end.Reason == "signal: "+syscall.SIGTERM.String() {
+		// The manager has signalled the whole container. Without the runner's word, the driver asks it why.
+		return Exit{Reason: "the executor was terminated", Status: 128 + int(syscall.SIGTERM)}
+	}
 	if lease.Send(end); end.BlameApp || end.FailedToStart {
 		return errors.New(end.Reason)
 	}
