@@ -30,11 +30,13 @@ func Report(log *slog.Logger, c *conf.Conf) {
 		_, said := reported.LoadOrStore(line, true)
 		return !said
 	}
+	master := c.Reader().String("spark.master", "local")
+	inContainers := !startsWithAny(master, "local", "spark://") // whose sizes the overheads add to
 	var inert []string
 	for _, key := range slices.Sorted(maps.Keys(c.All())) {
 		if mistake := mistakeIn(key); mistake != "" && isNew(mistake) {
 			log.Warn(mistake)
-		} else if mistake == "" && onlyForJVM(key) && isNew(key) {
+		} else if mistake == "" && onlyForJVM(key) && !(inContainers && strings.Contains(key, "Overhead")) && isNew(key) {
 			inert = append(inert, key)
 		}
 	}
