@@ -57,6 +57,7 @@ PYTHON_FILES = $(shell git ls-files -co --exclude-standard '*.py' ':!*/testdata/
 PYTHON_SOURCE = $(filter-out tests/pyspark/test_% tests/clients/test_% tests/ml/cases/%,$(PYTHON_FILES))
 
 debian = { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=600 $(1); }
+KDC    = test -x /usr/sbin/kadmin.local && command -v kinit >/dev/null || $(call debian,krb5-kdc krb5-admin-server krb5-user)
 
 .PHONY: build dist lint generate clean screenshots browser database-servers bench bench-fetch bench-functions bench-jdbc bench-jvm bench-ml bench-python bench-rdd bench-s3 bench-streaming bench-tpch
 .PHONY: test test-long test-race test-faults test-graph test-clients test-cluster test-databases test-zookeeper test-hbase test-hive test-ui test-managers test-memory test-ml test-pyspark test-pyspark-versions test-spark test-sql test-storage test-streaming test-tpc
@@ -102,7 +103,7 @@ test-hive: $(SPARK)/installed $(EXTRA_JARS) $(MAVEN)/metastore-4/installed
 
 # Reads and writes real servers of S3 and HDFS. Needs Linux, Python, Java 17, Maven, micromamba, and root to install a KDC.
 test-storage: $(SPARK)/installed $(SEAWEED) $(MAVEN)/hadoop/installed
-	@test -x /usr/sbin/kadmin.local && command -v kinit >/dev/null || $(call debian,krb5-kdc krb5-admin-server krb5-user)
+	@$(KDC)
 	SPARK_PYTHON=$(abspath $(SPARK))/bin/python go test -count=1 -timeout=20m -p=1 -parallel=6 -tags=storage ./internal/vfs/commit ./tests/storage
 	$(MAKE) test-databases test-hbase
 
@@ -127,7 +128,8 @@ test-streaming: $(SPARK)/installed $(BROKERS)
 	go test -count=1 ./tests/stateful -recorded $(abspath .cache/stateful)
 
 # Runs applications on Kubernetes, YARN and Mesos. MANAGERS chooses some, such as MANAGERS=Mesos.
-test-managers: $(SPARK)/installed $(MAVEN)/mesos/schema $(KUBERNETES)
+test-managers: $(SPARK)/installed $(MAVEN)/hadoop/installed $(MAVEN)/mesos/schema $(KUBERNETES)
+	@$(KDC)
 	SPARK_PYTHON=$(abspath $(SPARK))/bin/python go test -count=1 -timeout=40m -tags=managers $(if $(MANAGERS),-run='$(MANAGERS)') ./tests/managers
 
 # Compares pyspark.ml with Spark's, and runs its examples. Needs Python and Java 17.

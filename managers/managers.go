@@ -9,6 +9,7 @@ import (
 	_ "github.com/iskra-engine/iskra/internal/cluster/kubernetes"
 	_ "github.com/iskra-engine/iskra/internal/cluster/mesos"
 	"github.com/iskra-engine/iskra/internal/cluster/runner"
+	_ "github.com/iskra-engine/iskra/internal/cluster/yarn"
 	_ "github.com/iskra-engine/iskra/storage" // through which programs reach the nodes
 )
 

@@ -25,6 +25,7 @@ spark.iskra.ui.retainedTasksInAll
 spark.iskra.ui.showLink
 spark.iskra.ui.tls.certificate
 spark.iskra.ui.tls.key
+spark.iskra.yarn.driverPort
 `
 
 // families start keys whose remainder is a user's or another project's to choose.
@@ -36,16 +37,20 @@ var families = []string{
 
 // The keys of Ivy, Java's serialisers, memory beside the heap and generated code.
 var (
-	jvmPrefixes = []string{"spark.jars.ivy", "spark.kryo", "spark.memory.offHeap.", "spark.sql.codegen.", "spark.unsafe."}
+	jvmPrefixes = []string{"spark.jars.ivy", "spark.kryo", "spark.memory.offHeap.", "spark.sql.codegen.", "spark.unsafe.", "spark.yarn.archive", "spark.yarn.jar"}
 	jvmSuffixes = []string{
-		".userClassPathFirst", ".memoryOverhead", ".memoryOverheadFactor", ".minMemoryOverhead",
-		".periodicGC.interval", "spark.serializer", "spark.closure.serializer", "spark.extraListeners", "spark.plugins",
+		".userClassPathFirst", ".periodicGC.interval", "spark.serializer", "spark.closure.serializer", "spark.extraListeners", "spark.plugins",
 	}
 )
 
 func onlyForJVM(key string) bool {
 	return startsWithAny(key, jvmPrefixes...) ||
 		slices.ContainsFunc(jvmSuffixes, func(suffix string) bool { return strings.HasSuffix(key, suffix) }) && isKnown(key)
+}
+
+// sizesContainers reports whether a key is of no use unless a cluster manager runs the application in containers.
+func sizesContainers(key string) bool {
+	return strings.Contains(strings.ToLower(key), "memoryoverhead") && isKnown(key)
 }
 
 func startsWithAny(key string, prefixes ...string) bool {

@@ -31,12 +31,12 @@ func Report(log *slog.Logger, c *conf.Conf) {
 		return !said
 	}
 	master := c.Reader().String("spark.master", "local")
-	inContainers := !startsWithAny(master, "local", "spark://") // whose sizes the overheads add to
+	inContainers := !startsWithAny(master, "local", "spark://")
 	var inert []string
 	for _, key := range slices.Sorted(maps.Keys(c.All())) {
 		if mistake := mistakeIn(key); mistake != "" && isNew(mistake) {
 			log.Warn(mistake)
-		} else if mistake == "" && onlyForJVM(key) && !(inContainers && strings.Contains(key, "Overhead")) && isNew(key) {
+		} else if mistake == "" && (onlyForJVM(key) || sizesContainers(key) && !inContainers) && isNew(key) {
 			inert = append(inert, key)
 		}
 	}

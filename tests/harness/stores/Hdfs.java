@@ -37,6 +37,7 @@ public class Hdfs {
           cluster.transitionToActive(active = 1 - active);
         }
         case "list" -> {
+          if (!files.exists(new Path(words[1]))) break;
           for (FileStatus f : files.listStatus(new Path(words[1]))) answer.add(f.getPath().getName());
         }
         case "read" -> answer.add(new String(files.open(new Path(words[1])).readAllBytes()).replace('\n', ' '));

@@ -68,7 +68,7 @@ public class Yarn {
         var attempt = context().getRMApps().get(ApplicationId.fromString(words[1])).getCurrentAppAttempt();
         var info = attempt == null ? null : scheduler.getSchedulerAppInfo(attempt.getAppAttemptId());
         for (RMContainer c : new TreeSet<>(info == null ? List.of() : info.getLiveContainers())) {
-          answer.add(c.getContainerId() + " " + c.getAllocatedNode().getHost() + " " + c.getAllocatedResource().getMemorySize() + " " + c.getAllocatedResource().getVirtualCores());
+          answer.add(c.isAMContainer() + " " + c.getContainerId() + " " + c.getAllocatedNode().getHost() + " " + c.getAllocatedResource().getMemorySize() + " " + c.getAllocatedResource().getVirtualCores());
         }
       }
       case "kill" -> asAdmin(() -> context().getClientRMService().forceKillApplication(KillApplicationRequest.newInstance(ApplicationId.fromString(words[1]))));

@@ -100,12 +100,13 @@ func startKerberized(protection string) Kerberized {
 		check(command("/usr/sbin/kadmin.local", "ktadd", "-k", keytab, principal).Run())
 	}
 	await(start(command("/usr/sbin/krb5kdc", "-n")), func() error { return command("kinit", "-kt", k.Keytab, Principal).Run() })
+	cipher := map[string]string{"privacy": "AES/CTR/NoPadding"}[protection] // the default is too slow for YARN's binaries
 	k.Hadoop = startHadoop([]string{"-Djava.security.krb5.conf=" + k.Krb5Conf}, map[string]string{
 		"dfs.namenode.keytab.file": servers, "dfs.datanode.keytab.file": servers, "dfs.datanode.kerberos.principal": "hdfs/localhost@" + Realm,
 		"dfs.web.authentication.kerberos.principal": "HTTP/localhost@" + Realm, "dfs.block.access.token.enable": "true", "ignore.secure.ports.for.testing": "true",
 	}, map[string]string{
 		"hadoop.security.authentication": "kerberos", "dfs.namenode.kerberos.principal": "hdfs/_HOST@" + Realm,
-		"hadoop.rpc.protection": protection, "dfs.data.transfer.protection": "privacy",
+		"hadoop.rpc.protection": protection, "dfs.data.transfer.protection": "privacy", "dfs.encrypt.data.transfer.cipher.suites": cipher,
 	})
 	return k
 }

@@ -32,6 +32,7 @@ var PrivateYARN = shared(func() KerberizedYarn {
 	k := privateHDFS()
 	return KerberizedYarn{startYarn(k.Hadoop, []string{"-Djava.security.krb5.conf=" + k.Krb5Conf}, map[string]string{
 		"yarn.resourcemanager.principal": "hdfs/_HOST@" + Realm, "yarn.resourcemanager.keytab": k.serverKeytab,
+		"hadoop.rpc.protection":      "privacy,integrity,authentication", // where HDFS takes only the first
 		"yarn.nodemanager.principal": "hdfs/localhost@" + Realm, "yarn.nodemanager.keytab": k.serverKeytab,
 	}), k}
 })
@@ -45,14 +46,16 @@ func startYarn(files *Hadoop, flags []string, more map[string]string) *Yarn {
 	maps.Copy(core, files.Properties)
 	site := map[string]string{
 		"yarn.resourcemanager.cluster-id": "test", "yarn.resourcemanager.ha.enabled": "true", "yarn.resourcemanager.ha.rm-ids": "a,b",
+		"yarn.resourcemanager.ha.id":                         "a", // for the web proxy, which reads the file again
 		"yarn.resourcemanager.ha.automatic-failover.enabled": "false", "yarn.resourcemanager.recovery.enabled": "true",
 		"yarn.resourcemanager.fs.state-store.uri": "file://" + y.Dir + "/state", "yarn.resourcemanager.work-preserving-recovery.scheduling-wait-ms": "500",
 		"yarn.resourcemanager.nodemanagers.heartbeat-interval-ms": "200", "yarn.resourcemanager.connect.retry-interval.ms": "200",
 		"yarn.scheduler.minimum-allocation-mb": "128", "yarn.scheduler.maximum-allocation-mb": "4096", "yarn.scheduler.maximum-allocation-vcores": "4",
-		"yarn.acl.enable": "true", "yarn.admin.acl": "boss", "yarn.cluster.max-application-priority": "10",
+		"hadoop.http.staticuser.user": "ada", "yarn.acl.enable": "true", "yarn.admin.acl": "boss", "yarn.cluster.max-application-priority": "10",
 		"yarn.node-labels.enabled": "true", "yarn.node-labels.fs-store.root-dir": "file://" + y.Dir + "/labels",
 		"yarn.nodemanager.resource.memory-mb": "8192", "yarn.nodemanager.resource.cpu-vcores": "8",
-		"yarn.nodemanager.container-monitor.enabled": "false", "yarn.nodemanager.disk-health-checker.enable": "false",
+		"yarn.nodemanager.resource.memory.enforced": "false", // so that it kills, rather than leave that to cgroups
+		"yarn.nodemanager.vmem-check-enabled":       "false", "yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": "100",
 		"yarn.nodemanager.env-whitelist": "PATH,LANG", "yarn.nodemanager.user-home-dir": y.Dir,
 	}
 	services := []string{"address", "scheduler.address", "admin.address", "resource-tracker.address", "webapp.address"}
@@ -62,7 +65,7 @@ func startYarn(files *Hadoop, flags []string, more map[string]string) *Yarn {
 	maps.Copy(site, more)
 	queues := map[string]string{}
 	for key, value := range map[string]string{
-		"maximum-am-resource-percent": "1", "node-locality-delay": "20", "root.queues": "default,reports,tiny,closed",
+		"maximum-am-resource-percent": "1", "schedule-asynchronously.enable": "false", "rack-locality-additional-delay": "20", "root.queues": "default,reports,tiny,closed",
 		"resource-calculator":          "org.apache.hadoop.yarn.util.resource.DominantResourceCalculator",
 		"root.acl_submit_applications": " ", "root.acl_administer_queue": " ", "root.accessible-node-labels.fast.capacity": "100",
 		"root.default.capacity": "80", "root.default.user-limit-factor": "2", "root.default.acl_submit_applications": "*",
