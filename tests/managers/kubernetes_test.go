@@ -140,6 +140,7 @@ spec:
 	r.mustSay(status.Succeeds(), " RUNNING on "+driver.Text("status", "podIP")+" (worker)")
 	r.mustSay(status.Stderr.String(), "Web UI: https://"+driver.Text("status", "podIP")+":4040")
 	r.kill(id)
+	r.eventually("the driver's pod to go", func() bool { return len(r.k.pods(r.T, "driver")) == 0 })
 	r.mustEnd(r.site.Submit("--status", id), `pods "`+driver.Name()+`" not found`)
 }
 

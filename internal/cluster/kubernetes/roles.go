@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"syscall"
 	"time"
@@ -61,7 +62,13 @@ func runExecutor(t runner.Ticket) error {
 	if err := readSecret(secretFile, &secret); err != nil {
 		return err
 	}
-	return runner.RunExecutor(t, secret, thisContainer())
+	terminated, release := signal.NotifyContext(context.Background(), syscall.SIGTERM)
+	defer release()
+	err := runner.RunExecutor(t, secret, thisContainer())
+	if terminated.Err() != nil { // a kubelet drops its reason for evicting a pod that exits with 0
+		return runner.Exit{Reason: "the executor was told to stop", Status: 128 + int(syscall.SIGTERM)}
+	}
+	return err
 }
 
 func runDriver() error {
