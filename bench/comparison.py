@@ -72,12 +72,11 @@ def parser_of(description: str | None, engines: str) -> argparse.ArgumentParser:
 
 
 def report(options: argparse.Namespace, measure: Measure) -> None:
-    figures, peak = {}, 0
+    """Prints each figure as it comes, since a workload may crash a peer."""
+    title = f"{options.engine} {version(PACKAGES[options.engine])}" if options.engine in PACKAGES else options.engine
     for name, figure in measure(options):
         print(options.engine, name, figure.seconds, sep="\t", file=sys.stderr)
-        figures[name], peak = asdict(figure), max(peak, peak_megabytes())
-    title = f"{options.engine} {version(PACKAGES[options.engine])}" if options.engine in PACKAGES else options.engine
-    print(json.dumps({"title": title, "figures": figures, "peak": peak}))
+        print(json.dumps({"title": title, "name": name, "figure": asdict(figure), "peak": peak_megabytes()}), flush=True)
 
 
 def compare(options: argparse.Namespace, measure: Measure) -> None:
@@ -87,9 +86,9 @@ def compare(options: argparse.Namespace, measure: Measure) -> None:
     for engine in options.engines.split(","):
         python = os.environ["SPARK_PYTHON"] if engine in ON_PINNED_PYSPARK else sys.executable
         done = subprocess.run([python, *sys.argv, "--engine", engine], text=True, stdout=subprocess.PIPE, check=False)
-        if done.returncode == 0:
-            results.append(json.loads(done.stdout.splitlines()[-1]))
-        else:  # one failure should not cost the other measurements
+        if lines := [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]:
+            results.append(lines[-1] | {"figures": {line["name"]: line["figure"] for line in lines}})
+        if done.returncode != 0 and (engine not in PACKAGES or not lines):
             faults.append(f"{engine} failed")
 
     def row(*cells: object) -> None:
@@ -99,7 +98,7 @@ def compare(options: argparse.Namespace, measure: Measure) -> None:
     print("|---" * (len(results) + 1) + "|")
     totals = [0.0] * len(results)
     for name in results[0]["figures"] if results else []:
-        figures = [Figure(**r["figures"][name]) for r in results]
+        figures = [Figure(**r["figures"].get(name, {"seconds": None})) for r in results]
         row(name, *(f.seconds and round(f.seconds * 1e3) for f in figures))
         if all(f.seconds is not None for f in figures):
             totals = [total + (f.seconds or 0) for total, f in zip(totals, figures, strict=True)]

@@ -77,12 +77,6 @@ class Work:
         scaled = wide.select([(F.coalesce(name, F.lit(0)) * 2).alias(name) for name in wide.columns])
         return sum(scaled.agg(*[F.sum(name) for name in wide.columns]).first())
 
-    def three_hundred_with_columns(self) -> object:
-        frame = self._read("customers.parquet").withColumn("c0", F.col("customer"))
-        for n in range(1, 300):
-            frame = frame.withColumn(f"c{n}", F.when(F.col("segment") > n % 50, F.col(f"c{n - 1}") % 9973 + n).otherwise(F.col("customer")))
-        return frame.selectExpr("sum(c299)", "max(c150)").collect()
-
     def skewed_join(self) -> object:
         joined = self._read("orders.parquet").join(self._read("customers.parquet"), "customer")
         return joined.groupBy("segment").agg(F.sum("price"), F.max("name")).orderBy("segment").collect()
@@ -117,6 +111,13 @@ class Work:
     def to_pandas(self) -> object:
         table = self._read("orders.parquet").where("id < 3000000").selectExpr("id", "item", "double(price) price", "quantity", "country", "note").toPandas()
         return lambda: (table.shape, int(table["item"].sum()), table["note"].max())
+
+    def three_hundred_with_columns(self) -> object:
+        """This is last because Sail does not survive it."""
+        frame = self._read("customers.parquet").withColumn("c0", F.col("customer"))
+        for n in range(1, 300):
+            frame = frame.withColumn(f"c{n}", F.when(F.col("segment") > n % 50, F.col(f"c{n - 1}") % 9973 + n).otherwise(F.col("customer")))
+        return frame.selectExpr("sum(c299)", "max(c150)").collect()
 
 
 def timed(options: argparse.Namespace, run: Callable[[], object]) -> Figure:

@@ -11,21 +11,30 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
+from pyspark.sql import SparkSession
+
 
 os.environ["PYSPARK_PYTHON"] = sys.executable
 
 
 @contextmanager
-def connect(iskra: str, *flags: str) -> Iterator[Any]:
-    from pyspark.sql.connect.session import SparkSession
+def remote(url: str) -> Iterator[Any]:
+    session = SparkSession.builder.remote(url).getOrCreate()
+    try:
+        yield session
+    finally:
+        session.stop()
 
+
+@contextmanager
+def connect(iskra: str, *flags: str) -> Iterator[Any]:
     token = secrets.token_hex()
     env = os.environ | {"SPARK_CONNECT_AUTHENTICATE_TOKEN": token}
     command = [iskra, "server", "--port", "0", *flags]
     with subprocess.Popen(command, env=env, text=True, stdout=subprocess.PIPE) as server:
         try:
             assert server.stdout
-            with SparkSession(f"{server.stdout.readline().strip()};token={token}") as session:
+            with remote(f"{server.stdout.readline().strip()};token={token}") as session:
                 yield session
         finally:
             server.terminate()
@@ -50,8 +59,6 @@ def cluster(iskra: str) -> Iterator[Any]:
 
 @contextmanager
 def spark(_: str, master: str = "local[*]") -> Iterator[Any]:
-    from pyspark.sql import SparkSession
-
     settings: dict[str, Any] = {
         "spark.driver.memory": "8g",
         "spark.executor.memory": "4g",
@@ -68,12 +75,11 @@ def spark(_: str, master: str = "local[*]") -> Iterator[Any]:
 @contextmanager
 def sail(_: str) -> Iterator[Any]:
     from pysail.spark import SparkConnectServer
-    from pyspark.sql.connect.session import SparkSession
 
     server = SparkConnectServer("127.0.0.1", 0)
     server.start()
     try:
-        with SparkSession(f"sc://localhost:{server.listening_address[1]}") as session:
+        with remote(f"sc://localhost:{server.listening_address[1]}") as session:
             yield session
     finally:
         server.stop()
