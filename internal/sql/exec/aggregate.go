@@ -75,7 +75,11 @@ func (a *Aggregate) run(g *groups, r Run, emit Emit) error {
 		})
 	}
 	if a.Mode == Partial {
-		return g.reduce(rows, emit)
+		partial := &reducer{groups: g, add: g.update, passOn: func(b *vec.Batch) error { return g.passOn(b, emit) }, emit: emit}
+		if err := rows(partial.take); err != nil {
+			return err
+		}
+		return partial.finish()
 	}
 	return g.finish(noBatches, rows, 0, emit)
 }
@@ -100,56 +104,3 @@ func (a *Aggregate) inputHints(hints []*source.RuntimeFilter) (kept []*source.Ru
 }
 
 func noBatches(Emit) error { return nil }
-
-// A partial aggregate gives up if, of exactly its first trialRows rows, more than
-// trialGroups made groups. It then costs a lookup for each row and saves little.
-const (
-	trialRows   = 1 << 16
-	trialGroups = trialRows * 9 / 10
-)
-
-// reduce turns rows into states.
-func (g *groups) reduce(rows batchFeed, emit Emit) error {
-	var seen, flushed int
-	var givenUp bool
-	var part vec.Batch
-	flush := func() error {
-		flushed += g.len()
-		defer g.reset()
-		return g.emitStates(emit)
-	}
-	add := func(b *vec.Batch) error {
-		if givenUp {
-			return g.passOn(b, emit)
-		}
-		if !g.reserve(b.Len) && g.worthEmptying() {
-			if err := flush(); err != nil {
-				return err
-			}
-		}
-		if err := g.update(b); err != nil {
-			return err
-		}
-		if seen += b.Len; seen == trialRows && flushed+g.len() > trialGroups {
-			givenUp = true
-			return flush()
-		}
-		return nil
-	}
-	err := rows(func(b *vec.Batch) error {
-		cut := trialRows - seen
-		if cut <= 0 || cut >= b.Len {
-			return add(b)
-		}
-		part.Gather(b, vec.Sequence(nil, 0, cut))
-		if err := add(&part); err != nil {
-			return err
-		}
-		part.Gather(b, vec.Sequence(nil, cut, b.Len))
-		return add(&part)
-	})
-	if err != nil || givenUp {
-		return err
-	}
-	return g.emitStates(emit)
-}

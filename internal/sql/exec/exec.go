@@ -39,7 +39,7 @@ type Run struct {
 	// task's. As in Spark, it is what seeds rand and monotonically_increasing_id.
 	Partition int
 
-	// Hints say which rows a join above has no use for. An operator passes them
+	// Hints say which rows a join or a top-N above has no use for. An operator passes them
 	// to an input only if dropping such rows there changes no other output row.
 	Hints []*source.RuntimeFilter
 

@@ -53,6 +53,9 @@ type joinGroups struct {
 	rows   []int32 // nil if rows[i] would be i
 }
 
+// maxCodedRows is the size of a large dimension. What is cached by code should stay small.
+const maxCodedRows = 1 << 18
+
 // joinDict is a string column of a small table as a dictionary, coded by row.
 type joinDict struct {
 	values *vec.Vector
@@ -92,7 +95,7 @@ func newJoinTable(spec *joinSpec, rows *vec.Batch, hinting bool) *joinTable {
 func (t *joinTable) makeDicts() []joinDict {
 	dicts := make([]joinDict, t.spec.build.payload)
 	for i, v := range t.rows.Columns[:len(dicts)] {
-		if t.rows.Len > 0 && t.rows.Len <= vec.BatchRows && isString(v.Type) {
+		if t.rows.Len > 0 && t.rows.Len <= maxCodedRows && isString(v.Type) {
 			dicts[i] = joinDict{vec.New(v.Type), vec.NewDictID()}
 			dicts[i].values.Alias(v)
 			dicts[i].values.Valid = nil

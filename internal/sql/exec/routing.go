@@ -1,9 +1,11 @@
 package exec
 
 import (
+	"math/bits"
 	"slices"
 	"sort"
 
+	"github.com/iskra-engine/iskra/internal/radix"
 	"github.com/iskra-engine/iskra/internal/sql/expr"
 	"github.com/iskra-engine/iskra/internal/sql/kernel"
 	"github.com/iskra-engine/iskra/internal/sql/plan"
@@ -130,10 +132,50 @@ func (r ByRange) router(input []expr.Column, partition, _ int) (router, error) {
 	for k, key := range r.Keys {
 		exprs, bounds = append(exprs, key.Expr), append(bounds, vec.Of(key.Expr.Type, r.Bounds[k]...))
 	}
+	var entries []radix.Entry
+	var words []uint64
+	// The first word of the first key mostly decides, and is far cheaper to compare.
+	wordsOf := func(v *vec.Vector, n int) bool {
+		entries = resize(entries, n)
+		for i := range entries {
+			entries[i].Row = uint32(i)
+		}
+		_, ok := setWords(entries, v, 0)
+		for i := 0; r.Keys[0].Descending && i < n; i++ {
+			entries[i].Word = ^entries[i].Word
+		}
+		return ok && v.Valid == nil
+	}
+	if wordsOf(bounds[0], bounds[0].Len) {
+		for _, e := range entries {
+			words = append(words, e.Word)
+		}
+	}
+	flat := vec.New(bounds[0].Type)
 	return keyRouter(exprs, input, partition, func(keys []*vec.Vector, routes []int32) {
-		compare := rowComparer(r.Keys, keys, bounds)
+		compare, byWord := rowComparer(r.Keys, keys, bounds), words != nil && wordsOf(keys[0].Flat(flat), len(routes))
 		for i := range routes {
-			routes[i] = int32(sort.Search(bounds[0].Len, func(j int) bool { return compare(i, j) <= 0 }))
+			from, to := 0, bounds[0].Len
+			if byWord {
+				from = firstAtLeast(words, entries[i].Word)
+				if to = from; from < len(words) && words[from] == entries[i].Word {
+					to += sort.Search(len(words)-from, func(j int) bool { return words[from+j] > entries[i].Word })
+				}
+			}
+			routes[i] = int32(from + sort.Search(to-from, func(j int) bool { return compare(i, from+j) <= 0 }))
 		}
 	})
+}
+
+// firstAtLeast is a binary search with no branch to mispredict.
+func firstAtLeast(sorted []uint64, x uint64) (at int) {
+	n := len(sorted)
+	for ; n > 1; n -= n / 2 {
+		_, less := bits.Sub64(sorted[at+n/2-1], x, 0)
+		at += n / 2 & -int(less)
+	}
+	if n == 1 && sorted[at] < x {
+		at++
+	}
+	return at
 }

@@ -13,8 +13,9 @@ type scattering struct {
 	pageBytes int64 // if not zero, a page ends at this size too
 
 	waiting []*vec.Batch
-	bytes   int64  // in waiting
-	sizes   []Size // of what has been flushed
+	held    []int64 // the bytes of each of those
+	bytes   int64   // of them all
+	sizes   []Size  // of what has been flushed
 	rows    [][]int32
 
 	dictionaries []pageDictionary // by column, or nil
@@ -23,7 +24,7 @@ type scattering struct {
 func newScattering(out *block.Writer, of []*types.Type, buckets int, pageBytes int64) *scattering {
 	return &scattering{
 		out: out, types: of, pageBytes: pageBytes,
-		waiting: make([]*vec.Batch, buckets), sizes: make([]Size, buckets), rows: make([][]int32, buckets),
+		waiting: make([]*vec.Batch, buckets), held: make([]int64, buckets), sizes: make([]Size, buckets), rows: make([][]int32, buckets),
 	}
 }
 
@@ -52,7 +53,7 @@ func (s *scattering) addTo(bucket int, b *vec.Batch, rows []int32) error {
 		n = len(rows)
 	}
 	filled := s.waiting[bucket] != nil && s.waiting[bucket].Len+n > vec.BatchRows
-	if filled || s.pageBytes > 0 && s.waiting[bucket] != nil && s.waiting[bucket].Size() >= s.pageBytes {
+	if filled || s.pageBytes > 0 && s.held[bucket] >= s.pageBytes {
 		if err := s.flush(bucket); err != nil {
 			return err
 		}
@@ -66,11 +67,10 @@ func (s *scattering) addTo(bucket int, b *vec.Batch, rows []int32) error {
 				v.Reserve(vec.BatchRows)
 			}
 		}
-	} else {
-		s.bytes -= page.Size()
 	}
 	page.Append(b, rows)
-	s.bytes += page.Size()
+	size := page.Size()
+	s.bytes, s.held[bucket] = s.bytes+size-s.held[bucket], size
 	return nil
 }
 
@@ -80,9 +80,9 @@ func (s *scattering) flush(bucket int) error {
 		return nil
 	}
 	s.waiting[bucket] = nil
-	s.bytes -= page.Size()
 	s.sizes[bucket].Rows += int64(page.Len)
-	s.sizes[bucket].Bytes += page.Size()
+	s.sizes[bucket].Bytes += s.held[bucket]
+	s.bytes, s.held[bucket] = s.bytes-s.held[bucket], 0
 	for i := range s.dictionaries {
 		page.Columns[i] = s.dictionaries[i].coded(page.Columns[i])
 	}

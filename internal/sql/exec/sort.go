@@ -28,6 +28,7 @@ const (
 	sortBytesPerRow = 2*radix.EntryBytes + 4
 	maxSortRows     = 1 << 30
 	maxSortRuns     = 96 // merged at once, each with a page in memory
+	leastTrimmed    = 64 // rows that make it worth finding the top again
 	sortPageBytes   = 128 << 10
 )
 
@@ -54,7 +55,7 @@ func (s *Sort) Run(r Run, emit Emit) error {
 	defer run.release()
 
 	if s.Top > 0 {
-		r = r.WithoutHints()
+		r.Hints = run.cutoff()
 	}
 	if err := s.Input.Run(r, func(b *vec.Batch) error {
 		columns, err := program.Eval(b)
@@ -105,7 +106,7 @@ func (s *sorting) release() {
 
 func (s *sorting) add(b *vec.Batch) error {
 	s.buffer.Append(b, s.contenders(b))
-	if s.Top > 0 && s.buffer.Len/2 >= max(s.Top, vec.BatchRows/2) {
+	if s.Top > 0 && s.buffer.Len/2 >= max(s.Top, leastTrimmed) {
 		s.buffer, s.trimmed = s.buffer.Clone(sortRows(s.Keys, s.keysOf(s.buffer), s.buffer.Len)[:s.Top]), true
 	}
 	// Half as much again, since a vector is copied as it doubles.
@@ -114,21 +115,6 @@ func (s *sorting) add(b *vec.Batch) error {
 		return nil
 	}
 	return s.spill()
-}
-
-// contenders returns the rows of b that could be among the top, or nil for all.
-func (s *sorting) contenders(b *vec.Batch) []int32 {
-	if !s.trimmed {
-		return nil
-	}
-	compare := rowComparer(s.Keys, s.keysOf(b), s.keysOf(s.buffer))
-	s.rows = vec.Sequence(s.rows, 0, 0)
-	for i := range b.Len {
-		if compare(i, s.Top-1) < 0 {
-			s.rows = append(s.rows, int32(i))
-		}
-	}
-	return s.rows
 }
 
 // drain emits the buffer in order.

@@ -3,6 +3,7 @@ package fn
 import (
 	"encoding/binary"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -72,9 +73,11 @@ func FlipCase(eight uint64, first byte) uint64 {
 }
 
 func (l letterCase) appendBeyondASCII(dst []byte, s string) []byte {
-	start := len(dst)
+	start, common := len(dst), &commonCases()[l.to]
 	for _, c := range s {
 		switch {
+		case int(c) < len(common) && common[c] != 0:
+			c = rune(common[c])
 		case 0x2E80 <= c && c < 0xA640: // Chinese and Japanese have no case
 		case c >= utf8.RuneSelf && changesSpecially(c):
 			return append(dst[:start], l.caser(language.Und).String(validString(s))...)
@@ -85,6 +88,19 @@ func (l letterCase) appendBeyondASCII(dst []byte, s string) []byte {
 	}
 	return dst
 }
+
+// commonCases has what unicode.To gives for the characters of two bytes or less, or zero if there is more to it.
+var commonCases = sync.OnceValue(func() *[unicode.MaxCase][0x800]uint16 {
+	var all [unicode.MaxCase][0x800]uint16
+	for to := range all {
+		for c := range rune(len(all[to])) {
+			if !changesSpecially(c) {
+				all[to][c] = uint16(unicode.To(to, c))
+			}
+		}
+	}
+	return &all
+})
 
 // changesSpecially is true of any character that may become several, or depends on its neighbours.
 func changesSpecially(c rune) bool {

@@ -15,6 +15,8 @@ type codeCache struct {
 	dictionaries []uint64 // their DictIDs
 	ids          []int32  // by combination: the id plus idBias, or unknown or pending
 
+	wide *wideCodes // made on demand
+
 	combinations []uint32 // by row
 	misses       []int32
 	missed       vec.Batch
@@ -26,7 +28,12 @@ const (
 	idBias = 3 // so that None can be remembered too
 )
 
-func (c *codeCache) size() int64 { return 4 * int64(cap(c.ids)) }
+func (c *codeCache) size() int64 {
+	if c.wide != nil {
+		return 4*int64(cap(c.ids)) + c.wide.size()
+	}
+	return 4 * int64(cap(c.ids))
+}
 
 // radix returns how many codes a key has. Zero is for null.
 func radix(v *vec.Vector) int {
@@ -64,10 +71,13 @@ func (c *codeCache) prepare(keys []*vec.Vector, n int) bool {
 }
 
 // resolve sets ids, calling lookUp for the first row of each new combination. It
-// does nothing and returns false if the keys are not from small dictionaries.
+// does nothing and returns false if the keys are not from dictionaries.
 func (c *codeCache) resolve(keys []*vec.Vector, ids []int32, lookUp func([]*vec.Vector, []int32)) bool {
 	if !c.prepare(keys, len(ids)) {
-		return false
+		if c.wide == nil && slices.ContainsFunc(keys, func(v *vec.Vector) bool { return v.DictID != 0 }) {
+			c.wide = new(wideCodes)
+		}
+		return c.wide != nil && c.wide.resolve(keys, ids, lookUp)
 	}
 	combinations := c.combine(keys, len(ids))
 	if c.read(combinations, ids) {

@@ -199,6 +199,9 @@ func isNull(valid vec.Bitmap, row int32) bool { return valid != nil && !valid.Ha
 
 func matchingText(v, kept *vec.Vector, rows, ids []int32) []int32 {
 	a, b, n := vec.Values[vec.View](v), vec.Values[vec.View](kept), 0
+	if len(kept.Buffers) > 0 {
+		vec.Prefetch(b, ids, kept.Buffers)
+	}
 	for _, i := range rows {
 		rows[n] = i
 		if nullA, nullB := isNull(v.Valid, i), isNull(kept.Valid, ids[i]); nullA || nullB {

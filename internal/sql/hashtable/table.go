@@ -9,7 +9,7 @@
 // words are close together, and needs no index while they ascend. Other keys are
 // kept as columns (columns.go), and a packed table turns into that kind when it
 // meets a key that does not fit. In front of either, a cache answers for
-// dictionary codes seen before (codes.go).
+// dictionary codes seen before (codes.go, wide_codes.go).
 package hashtable
 
 import (

@@ -131,6 +131,9 @@ func (g *joinGraph) addConjuncts(condition *expr.Expr, scope, guards relationSet
 	for _, c := range expr.Conjuncts(condition) {
 		p := predicate{condition: c, reads: g.readBy(c)}
 		if p.needs = cmp.Or(p.reads, scope); c.CanFail() {
+			if early := withoutOverflow(c); early != nil && !p.needs.contains(guards) && bits.OnesCount64(uint64(p.reads)) > 1 {
+				g.predicates = append(g.predicates, predicate{condition: early, reads: p.reads, needs: p.needs})
+			}
 			p.needs |= guards
 		}
 		guards |= p.needs
@@ -139,6 +142,25 @@ func (g *joinGraph) addConjuncts(condition *expr.Expr, scope, guards relationSet
 		}
 	}
 	return guards
+}
+
+// withoutOverflow returns an equality such as a = b + 1 in a form that cannot fail, so that a
+// join need not wait for its guards to use it as a key. It returns nil for any other condition.
+func withoutOverflow(c *expr.Expr) *expr.Expr {
+	if !c.IsCall("=") {
+		return nil
+	}
+	lenient := map[string]string{"+": "try_add", "-": "try_subtract"}
+	c = c.Rewrite(func(e *expr.Expr) *expr.Expr {
+		if e.Op == expr.OpCall && lenient[e.Fn.Name] != "" && e.Type.Integral() && all(e.Args, func(arg *expr.Expr) bool { return arg.Type.Equal(e.Type) }) {
+			return expr.Must(lenient[e.Fn.Name], e.Args...)
+		}
+		return e
+	})
+	if !harmless(c) {
+		return nil
+	}
+	return c
 }
 
 // addToClass records an equality between columns of two relations that are not

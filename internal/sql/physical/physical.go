@@ -166,6 +166,12 @@ func (p *planner) estimateBytes(n plan.Node) float64 {
 	return p.Estimator.Bytes(n)
 }
 
+func (p *planner) estimateRows(n plan.Node) float64 {
+	p.estimating.Lock()
+	defer p.estimating.Unlock()
+	return p.Estimator.Rows(n)
+}
+
 // together runs steps concurrently. The first to fail cancels the whole query.
 func (p *planner) together(steps ...func() error) error {
 	var all sync.WaitGroup
@@ -261,7 +267,7 @@ func (p *planner) operators(n plan.Node, needed columnSet, sieves []sieve) (stre
 	case *plan.Limit:
 		return p.limit(n, needed)
 	case *plan.Window:
-		return p.window(n, needed)
+		return p.window(n, needed, 0)
 	case *plan.Pipe:
 		return p.pipe(n, needed)
 	case *plan.Union:
@@ -285,7 +291,13 @@ func (p *planner) rowByRow(n plan.Node, needed columnSet, sieves []sieve) (strea
 	case *plan.Project, *plan.Expand:
 		passed = nil
 	}
-	s, err := p.plan(n.Inputs()[0], readBy(n, passed), sieves...)
+	var s stream
+	var err error
+	if window, top := limitedWindow(n); top > 0 {
+		s, err = p.planWith(window, func(own *planner) (stream, error) { return own.window(window, readBy(n, passed), top) })
+	} else {
+		s, err = p.plan(n.Inputs()[0], readBy(n, passed), sieves...)
+	}
 	if err != nil {
 		return s, err
 	}

@@ -14,7 +14,7 @@ func (p *planner) pipe(n *plan.Pipe, needed columnSet) (s stream, err error) {
 		return s, err
 	}
 	if n.Grouped {
-		s, op.Keys, _, err = p.inSortedGroups(n, n.Keys, n.Order, needed)
+		s, op.Keys, _, err = p.inSortedGroups(n, n.Keys, n.Order, needed, 0)
 	} else {
 		s, err = p.plan(n.Input, readBy(n, needed))
 	}

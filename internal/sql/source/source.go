@@ -109,11 +109,15 @@ type Location struct {
 	Start, Length int64 // of the split, in bytes
 }
 
-// A RuntimeFilter says which values of a column a join further on can match.
-// Applying it is optional. It belongs to one task.
+// A RuntimeFilter says which values of a column a join further on can match, or a
+// top-N can still use. Applying it is optional. It belongs to one task.
 type RuntimeFilter struct {
 	Column   expr.ColumnID
 	Min, Max any // nil if unknown
+
+	// Excludes, if not nil, reports whether no value from low to high is of use any more, nor
+	// NULL if there may be one. A bound is nil if unknown. Its answers change as rows go by.
+	Excludes func(low, high any, nulls bool) bool
 
 	// Select appends to rows, in order, the rows of v that may match. v is in any
 	// encoding. It may be nil.

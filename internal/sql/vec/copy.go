@@ -52,24 +52,29 @@ func (v *Vector) gatherValues(src *Vector, rows []int32) {
 	v.reset(0)
 	v.Len, v.Wide, v.Buffers, v.ASCII = len(rows), src.Wide, src.Buffers, src.ASCII
 	v.resize(len(rows))
-	switch v.Width() {
-	case 1:
-		gather(Values[uint8](v), Values[uint8](src), rows)
-	case 2:
-		gather(Values[uint16](v), Values[uint16](src), rows)
-	case 4:
-		gather(Values[uint32](v), Values[uint32](src), rows)
-	case 8:
-		gather(Values[uint64](v), Values[uint64](src), rows)
-	case 16:
-		gather(Values[types.Int128](v), Values[types.Int128](src), rows)
-	}
+	v.gatherAt(0, src, rows)
 	if v.Type.Kind != types.KindStruct {
 		v.Children = src.Children
 		return
 	}
 	for i, child := range v.Children {
 		child.Gather(src.Children[i], rows, false)
+	}
+}
+
+// gatherAt overwrites values from start on.
+func (v *Vector) gatherAt(start int, src *Vector, rows []int32) {
+	switch v.Width() {
+	case 1:
+		gather(Values[uint8](v)[start:], Values[uint8](src), rows)
+	case 2:
+		gather(Values[uint16](v)[start:], Values[uint16](src), rows)
+	case 4:
+		gather(Values[uint32](v)[start:], Values[uint32](src), rows)
+	case 8:
+		gather(Values[uint64](v)[start:], Values[uint64](src), rows)
+	case 16:
+		gather(Values[types.Int128](v)[start:], Values[types.Int128](src), rows)
 	}
 }
 
@@ -162,6 +167,10 @@ func (v *Vector) Reserve(n int) {
 // Append adds copies of some rows of src, or of all if rows is nil, to a flat
 // vector that owns its memory. Afterwards it shares nothing with src.
 func (v *Vector) Append(src *Vector, rows []int32) {
+	if rows != nil && src.Encoding == Flat && src.Wide == v.Wide && len(v.Children) == 0 && v.Width() > 0 {
+		v.appendPicked(src, rows)
+		return
+	}
 	if rows != nil || src.Encoding != Flat {
 		picked, flat := borrow(v.Type), borrow(v.Type)
 		defer giveBack(picked)
@@ -195,20 +204,55 @@ func (v *Vector) Append(src *Vector, rows []int32) {
 	v.copyReferences(src, start)
 }
 
+// appendPicked is Append for the rows that an exchange scatters, a few at a time. It copies them once.
+func (v *Vector) appendPicked(src *Vector, rows []int32) {
+	start := v.Len
+	v.ASCII = src.ASCII && (v.ASCII || start == 0)
+	v.extend(len(rows))
+	v.gatherAt(start, src, rows)
+	if src.Valid != nil {
+		valid := v.Validity()
+		for i, row := range rows {
+			valid[(start+i)>>6] &^= (^src.Valid[row>>6] >> (row & 63) & 1) << ((start + i) & 63)
+		}
+	}
+	v.copyReferences(src, start)
+}
+
+// copyStrings makes the views from start on, which point into buffers, point to copies.
+func (v *Vector) copyStrings(start int, buffers [][]byte) {
+	views := Values[View](v)[start:]
+	if len(buffers) > manyBuffers {
+		Prefetch(views, nil, buffers)
+	}
+	for i := range views {
+		switch w := &views[i]; {
+		case w.Len <= InlineBytes:
+		case v.Valid != nil && !v.Valid.Has(start+i):
+			*w = View{}
+		case len(v.own.heap) == 0 || cap(v.own.heap)-len(v.own.heap) < int(w.Len):
+			v.endHeap()
+			*w = v.Store(w.Bytes(buffers))
+		default: // as Store, which is much of the time for short strings
+			at := len(v.own.heap)
+			v.own.heap = append(v.own.heap, buffers[w.Buffer][w.Offset:][:w.Len]...)
+			w.Buffer, w.Offset = uint32(len(v.Buffers)-1), uint32(at)
+		}
+	}
+	v.endHeap()
+}
+
+func (v *Vector) endHeap() {
+	if len(v.own.heap) > 0 {
+		v.Buffers[len(v.Buffers)-1] = v.own.heap
+	}
+}
+
 // copyReferences copies what the values from start on still point to in src.
 func (v *Vector) copyReferences(src *Vector, start int) {
 	switch v.Type.Layout() {
 	case types.KindString, types.KindBinary:
-		views := Values[View](v)[start:]
-		for i := range views {
-			if views[i].Len > InlineBytes {
-				if src.IsNull(i) {
-					views[i] = View{}
-				} else {
-					views[i] = v.Store(views[i].Bytes(src.Buffers))
-				}
-			}
-		}
+		v.copyStrings(start, src.Buffers)
 	case types.KindStruct:
 		for i, child := range v.Children {
 			child.Append(src.Children[i], nil)

@@ -82,3 +82,30 @@ func (v *Vector) Store(s []byte) View {
 // ShareBuffers lets a vector that has just been reset hold views into the
 // buffers of src, as a substring does. It can still Store strings of its own.
 func (v *Vector) ShareBuffers(src *Vector) { v.Buffers = src.Buffers }
+
+// manyBuffers are more than a processor's cache is likely to hold.
+const manyBuffers = 8
+
+// Prefetch reads a byte of each long string, or of those at some rows. Those loads do not
+// depend on each other, so they miss the cache together rather than in turn as the strings are used.
+//
+//go:noinline
+func Prefetch(views []View, rows []int32, buffers [][]byte) (sum byte) {
+	touch := func(w *View) {
+		if w.Len > InlineBytes {
+			text := buffers[w.Buffer]
+			sum += text[w.Offset] + text[w.Offset+w.Len-1]
+		}
+	}
+	if rows == nil {
+		for i := range views {
+			touch(&views[i])
+		}
+	}
+	for _, row := range rows {
+		if row >= 0 {
+			touch(&views[row])
+		}
+	}
+	return sum
+}

@@ -9,6 +9,7 @@
 package javaregex
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"regexp"
@@ -28,7 +29,8 @@ type Regexp struct {
 	direct       *direct        // may be nil
 	linear       *regexp.Regexp // nil if the pattern needs backtracking
 	backtracking *regexp2.Regexp
-	plainOnly    bool // linear agrees with Java only on one line of ASCII
+	hasLineEnd   bool // linear agrees with Java only on one line
+	hasWordEdge  bool // and then only on ASCII
 	matchesEmpty bool // package regexp skips an empty match that follows another match
 	groups       int
 	names        map[string]int
@@ -43,7 +45,7 @@ func Compile(pattern string) (*Regexp, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Regexp{plainOnly: t.plainOnly, groups: t.groups, names: t.names}
+	r := &Regexp{hasLineEnd: t.hasLineEnd, hasWordEdge: t.hasWordEdge, groups: t.groups, names: t.names}
 	if r.backtracking, err = regexp2.Compile(string(t.backtracking)); err != nil {
 		return nil, errors.New("it is not well formed")
 	}
@@ -72,12 +74,32 @@ func canBeEmpty(re *syntax.Regexp) bool {
 func (r *Regexp) Groups() int { return r.groups }
 
 func (r *Regexp) linearSuits(s string) bool {
-	for i := 0; r.plainOnly && i < len(s); i++ {
-		if c := s[i]; c == '\n' || c == '\r' || c >= utf8.RuneSelf {
+	if !r.hasLineEnd && !r.hasWordEdge {
+		return r.linear != nil
+	}
+	for i := 0; i < len(s); i++ {
+		for ; i+8 <= len(s) && isPrintable(s[i:i+8]); i += 8 {
+		}
+		if i == len(s) {
+			break
+		}
+		// Other line ends begin with those two bytes.
+		if c := s[i]; c == '\n' || c == '\r' || c >= utf8.RuneSelf && (r.hasWordEdge || (c == 0xc2 || c == 0xe2) && endsLine(s[i:])) {
 			return false
 		}
 	}
 	return r.linear != nil
+}
+
+// isPrintable reports whether eight bytes are all ASCII, and none is a control character.
+func isPrintable(eight string) bool {
+	const each = 0x0101010101010101
+	word := binary.LittleEndian.Uint64([]byte(eight))
+	return (word|(word-' '*each))&(0x80*each) == 0
+}
+
+func endsLine(s string) bool {
+	return strings.HasPrefix(s, "\u0085") || strings.HasPrefix(s, "\u2028") || strings.HasPrefix(s, "\u2029")
 }
 
 // findDirectly sets r.bounds, or else reports false.

@@ -22,10 +22,11 @@ type translator struct {
 	depth int
 	err   error
 
-	linear, backtracking         []byte
-	needsBacktracking, plainOnly bool
-	groups                       int
-	names                        map[string]int
+	linear, backtracking    []byte
+	needsBacktracking       bool
+	hasLineEnd, hasWordEdge bool
+	groups                  int
+	names                   map[string]int
 }
 
 func translate(pattern string) (*translator, error) {
@@ -98,7 +99,7 @@ func (t *translator) emitBacktracking(s string) {
 }
 
 func (t *translator) emitAnchor(plain, exact string) {
-	t.plainOnly = true
+	t.hasLineEnd, t.hasWordEdge = t.hasLineEnd || plain == `\z`, t.hasWordEdge || plain != `\z`
 	t.linear, t.backtracking = append(t.linear, plain...), append(t.backtracking, "(?:"+exact+")"...)
 }
 

@@ -44,7 +44,7 @@ func (j Judge) MayMatch(filters []*expr.Expr, hints []*source.RuntimeFilter) boo
 	for _, hint := range hints {
 		if i := expr.IndexOf(j.Columns, hint.Column); i >= 0 {
 			t, b := j.Columns[i].Type, j.Bounds(i)
-			if precedes(t, b.High, hint.Min, false) || precedes(t, hint.Max, b.Low, false) {
+			if precedes(t, b.High, hint.Min, false) || precedes(t, hint.Max, b.Low, false) || hint.Excludes != nil && hint.Excludes(b.Low, b.High, !b.NoNulls) {
 				return false
 			}
 		}

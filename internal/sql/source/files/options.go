@@ -61,7 +61,7 @@ var sparkOptions = strings.Fields(strings.ToLower(`
 
 	numFeatures vectorType
 
-	mergeSchema datetimeRebaseMode int96RebaseMode overwriteSchema parquet.compression`))
+	mergeSchema datetimeRebaseMode int96RebaseMode overwriteSchema parquet.compression parquet.block.size`))
 
 var packageName = regexp.MustCompile(`^(?:org\.apache\.spark\.sql(?:\.execution\.datasources)?|com\.databricks\.spark)\.(parquet|orc|avro|csv|json|xml|text)$`)
 

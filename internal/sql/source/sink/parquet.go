@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/klauspost/compress/s2"
 	"github.com/parquet-go/parquet-go/compress"
 	"github.com/parquet-go/parquet-go/compress/gzip"
 	"github.com/parquet-go/parquet-go/compress/snappy"
@@ -31,8 +32,8 @@ import (
 const (
 	magic = "PAR1"
 
-	maxGroupRows  = 1 << 20 // a row group is the least that a task can read
-	maxGroupBytes = 128 << 20
+	maxGroupRows      = 1 << 20 // a row group is the least that a task can read
+	defaultGroupBytes = 128 << 20
 	// A row group may grow to this whether or not there is memory for it, so
 	// that a task which is short of memory still writes a file worth reading.
 	minGroupBytes = 1 << 20
@@ -44,7 +45,7 @@ type parquetCodec struct {
 }
 
 var parquetCodecs = map[string]parquetCodec{
-	"snappy":       {new(snappy.Codec), ".snappy"},
+	"snappy":       {new(quickSnappy), ".snappy"},
 	"gzip":         {&gzip.Codec{Level: gzip.DefaultCompression}, ".gz"},
 	"zstd":         {new(zstd.Codec), ".zstd"},
 	"none":         {new(uncompressed.Codec), ""},
@@ -54,6 +55,7 @@ var parquetCodecs = map[string]parquetCodec{
 type parquetFormat struct {
 	row        *types.Type
 	codec      parquetCodec
+	groupBytes int64
 	timestamps string
 	// The calendars are for INT96, and for all else.
 	int96Calendar, calendar notation.Calendar
@@ -77,6 +79,9 @@ func newParquet(s Spec, o *notation.Options) (Format, error) {
 	}
 	// Only properties set these.
 	f := &parquetFormat{row: types.Struct(s.Schema...), codec: codec, timestamps: strings.ToUpper(o.Text("outputTimestampType", inInt96)), isLegacy: o.Flag("writeLegacyFormat", false)}
+	if f.groupBytes = int64(o.Int("parquet.block.size", defaultGroupBytes)); f.groupBytes <= 0 {
+		return nil, types.Invalid("parquet.block.size is %d, but must be a positive number of bytes.", f.groupBytes)
+	}
 	f.calendar = notation.Calendar{Mode: o.RebaseMode("datetimeRebaseModeInWrite"), Zone: cmp.Or(o.Zone, time.UTC)}
 	f.int96Calendar = notation.Calendar{Mode: o.RebaseMode("int96RebaseModeInWrite"), Zone: f.calendar.Zone}
 	return f, s.checkNamed(func(t *types.Type) bool { return t.Kind != types.KindInterval && t.SRID != types.AnySRID })
@@ -137,7 +142,7 @@ func (p *parquetWriter) Write(b *vec.Batch) error {
 		held, pending = held+c.heldBytes(), pending+c.pendingBytes()
 	}
 	granted := p.memory.Resize(held)
-	if p.rows >= maxGroupRows || pending >= maxGroupBytes || !granted && pending >= minGroupBytes {
+	if p.rows >= maxGroupRows || pending >= p.groupBytes || !granted && pending >= minGroupBytes {
 		return p.endGroup()
 	}
 	return p.out.err
@@ -193,4 +198,11 @@ func (p *parquetWriter) markHybrid(c notation.Calendar, mark string) {
 			p.footer.KeyValueMetadata = append(p.footer.KeyValueMetadata, property)
 		}
 	}
+}
+
+// quickSnappy compresses as hard as Spark's does. The library's default takes twice as long.
+type quickSnappy struct{ snappy.Codec }
+
+func (*quickSnappy) Encode(dst, src []byte) ([]byte, error) {
+	return s2.EncodeSnappy(dst[:cap(dst)], src), nil
 }

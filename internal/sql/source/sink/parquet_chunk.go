@@ -69,13 +69,14 @@ func firstValue(values []byte, width int) int {
 	return 4 + int(binary.LittleEndian.Uint32(values))
 }
 
-// encode appends the codes of the page's values, unless the dictionary fills up.
+// encode appends the codes of the page's values, unless the dictionary fills up, or its first values hardly repeat.
 func (c *chunk) encode(codes []int32) (_ []int32, fits bool) {
-	const maxDictionaryBytes = 1 << 20
+	const maxDictionaryBytes, trial = 1 << 20, 4096
+	isFirst := c.dictionary.Len() == 0
 	for values := c.values; len(values) > 0; {
 		size := firstValue(values, c.width)
 		code, fits := c.dictionary.Code(values[:size], maxDictionaryBytes)
-		if !fits {
+		if !fits || isFirst && len(codes) == trial && c.dictionary.Len() > trial*98/100 {
 			return codes, false
 		}
 		codes, values = append(codes, code), values[size:]
