@@ -60,7 +60,7 @@ PYTHON_SOURCE = $(filter-out tests/pyspark/test_% tests/clients/test_% tests/ml/
 debian = { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=600 $(1); }
 KDC    = test -x /usr/sbin/kadmin.local && command -v kinit >/dev/null || $(call debian,krb5-kdc krb5-admin-server krb5-user)
 
-.PHONY: build dist lint generate clean screenshots browser database-servers bench bench-clicks bench-everyday bench-tpcds bench-fetch bench-functions bench-jdbc bench-jvm bench-ml bench-python bench-rdd bench-s3 bench-streaming bench-tpch
+.PHONY: build dist lint generate clean screenshots browser database-servers bench bench-clicks bench-crowd bench-everyday bench-mapreduce bench-tpcds bench-fetch bench-functions bench-jdbc bench-jvm bench-ml bench-python bench-rdd bench-s3 bench-streaming bench-tpch
 .PHONY: test test-long test-race test-faults test-graph test-clients test-cluster test-databases test-zookeeper test-hbase test-hive test-ui test-managers test-memory test-ml test-pyspark test-pyspark-versions test-spark test-sql test-storage test-streaming test-tpc
 
 build:
@@ -215,12 +215,20 @@ lint: $(PYTOOLS) $(SPARK)/installed
 	MYPYPATH=bench:python:tests/ml:tests/pyspark:tests/spark $(PYTOOLS)/bin/mypy --cache-dir .cache/mypy --config-file mypy.ini --python-executable $(SPARK)/bin/python $(PYTHON_SOURCE)
 
 # Needs Python and Java 17.
-bench: bench-clicks bench-everyday bench-tpcds bench-fetch bench-functions bench-jdbc bench-jvm bench-ml bench-rdd bench-python bench-s3 bench-streaming bench-tpch
+bench: bench-clicks bench-crowd bench-everyday bench-mapreduce bench-tpcds bench-fetch bench-functions bench-jdbc bench-jvm bench-ml bench-rdd bench-python bench-s3 bench-streaming bench-tpch
 	$(MAKE) bench-tpch SCALE=10
 
 # SCALE is the scale factor. BENCH passes flags, such as BENCH='--engines connect,cluster --only q01'.
 bench-tpch bench-tpcds bench-clicks: bench-%: build $(PEERS) $(SPARK)/installed .cache/%-$(SCALE)/views.sql
 	$(ON_PEERS) bench/queries.py bin/iskra .cache/$*-$(SCALE) $(BENCH)
+
+bench-crowd: build $(SPARK)/installed .cache/tpch-1/views.sql
+	$(SPARK)/bin/python bench/crowd.py bin/iskra .cache/tpch-1
+
+# Needs Java 17, whose Hadoop is the one in PySpark's jars.
+bench-mapreduce: build $(SPARK)/installed
+	javac -proc:none -cp '$(CLASS_PATH)' -d .cache/mapreduce bench/mapreduce/Logistic.java
+	cd bench && ../bin/iskra submit ./mapreduce ../.cache/mapreduce '../.cache/mapreduce:$(CLASS_PATH)'
 
 bench-everyday: build $(PEERS) $(SPARK)/installed
 	$(ON_PEERS) bench/everyday.py bin/iskra .cache/everyday $(BENCH)

@@ -4,7 +4,10 @@ go 1.27
 
 toolchain go1.27.3
 
-require github.com/iskra-engine/iskra v0.0.0
+require (
+	github.com/iskra-engine/iskra v0.0.0
+	gonum.org/v1/gonum v0.17.0
+)
 
 require (
 	filippo.io/edwards25519 v1.2.0 // indirect
@@ -71,7 +74,6 @@ require (
 	golang.org/x/sys v0.51.0 // indirect
 	golang.org/x/term v0.49.0 // indirect
 	golang.org/x/text v0.45.0 // indirect
-	gonum.org/v1/gonum v0.17.0 // indirect
 	google.golang.org/protobuf v1.36.12 // indirect
 	modernc.org/libc v1.80.1 // indirect
 	modernc.org/mathutil v1.7.1 // indirect
