@@ -202,4 +202,5 @@ type Ended struct {
 	Reason        string
 	BlameApp      bool
 	FailedToStart bool
+	Status        int `json:"-"` // as a shell would report it, for the supervisor itself
 }

@@ -86,11 +86,11 @@ func RunExecutor(t Ticket, s rpc.Secret, c Container) error {
 	} else if err != nil {
 		end = protocol.Ended{Reason: fmt.Sprintf("could not start in %s: %v", c.Name, err), FailedToStart: true}
 	}
-	if end.Reason == "signal: "+syscall.SIGTERM.String() {
+	if end.Status == 128+int(syscall.SIGTERM) && !end.BlameApp {
 		// The manager has signalled the whole container. Without the runner's word, the driver asks it why.
-		return Exit{Reason: "the executor was terminated", Status: 128 + int(syscall.SIGTERM)}
+		return Exit{Reason: "the executor was terminated", Status: end.Status}
 	}
-	if lease.Send(end); end.BlameApp || end.FailedToStart {
+	if lease.Send(end); end.BlameApp && end.Status != 0 || end.FailedToStart { // it exits with 0 when its driver lets it go
 		return errors.New(end.Reason)
 	}
 	return nil

@@ -63,7 +63,7 @@ func (d Driver) Run(ctx context.Context) (none protocol.DriverEnded, _ error) {
 	case p.cmd.ProcessState.Success():
 		return protocol.DriverEnded{State: protocol.DriverFinished}, nil
 	}
-	return protocol.DriverEnded{State: protocol.DriverFailed, Reason: end.Reason, ExitStatus: p.exitStatus()}, nil
+	return protocol.DriverEnded{State: protocol.DriverFailed, Reason: end.Reason, ExitStatus: end.Status}, nil
 }
 
 // StoppedFor takes no account of the exit status: a program that leaves in good

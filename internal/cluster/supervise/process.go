@@ -126,7 +126,9 @@ func (p *Process) wait(ctx context.Context, grace time.Duration) (end protocol.E
 	}
 	p.copying.Wait()
 	closeAll(p.outputs...)
-	return diagnose(p.cmd.ProcessState, killedFor, oom.sawKill(), p.keeper.LastWords), killedFor
+	end = diagnose(p.cmd.ProcessState, killedFor, oom.sawKill(), p.keeper.LastWords)
+	end.Status = p.exitStatus()
+	return end, killedFor
 }
 
 func closeAll(files ...*os.File) {
