@@ -168,6 +168,11 @@ func (s *Server) execute(op *operation, jobs jobs) error {
 	switch {
 	case err != nil:
 		return err
+	case reply.GetStreamingQueryCommandResult().GetException() != nil && strings.Contains(op.request.GetClientType(), jvmClient):
+		// That client looks for a query's exception only in the failure of the call.
+		if q := op.session.SQL.Streams().Find(command.GetStreamingQueryCommand().GetQueryId().GetRunId()); q != nil {
+			return q.Err()
+		}
 	case command.GetMlCommand().GetCleanCache() != nil && strings.HasPrefix(op.request.GetClientType(), pythonClient):
 		// It sends this as its interpreter exits, and ignores the outcome. By then it cannot confirm a
 		// response, so it would leave the stream unread, and could wait for ever to close its channel.

@@ -72,8 +72,8 @@ func describe(err error) *failure {
 		if e.Condition != "" {
 			f.sqlState = (&types.Error{Condition: e.Condition}).SQLState()
 		}
-		if e.Classes[0] == sparkException[0] { // it only wraps the user's
-			f.message, f.cause = strings.TrimPrefix(f.message, sparkException[0]+": "), e.Cause
+		if e.Condition != "" || e.Classes[0] == sparkException[0] { // Spark's own needs no wrapping
+			f.classes, f.message, f.cause = e.Classes, strings.TrimPrefix(f.message, e.Classes[0]+": "), e.Cause
 		}
 	}
 	if e, ok := errors.AsType[*streaming.Failure](err); ok {

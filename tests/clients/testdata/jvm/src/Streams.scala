@@ -77,6 +77,11 @@ object Streams extends Cases {
     seen.foreach(println)
     thrown("bad batch")(run(source().writeStream.foreachBatch((_: Dataset[Order], _: Long) => throw new IllegalStateException("bad batch"))))
   }
+  example("failure") {
+    val query = source().map(o => 1 / (o.id - o.id)).writeStream.format("noop").start()
+    thrown("/ by zero")(query.awaitTermination())
+    println(query.exception.map(_.getMessage.contains("/ by zero")))
+  }
   example("foreach") {
     val dir = folder()
     run(source().writeStream.foreach(new Touch(dir)))
