@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/iskra-engine/iskra/internal/embedded"
@@ -40,6 +41,11 @@ var options = strings.Fields(`-XX:+IgnoreUnrecognizedVMOptions --enable-native-a
 	--add-opens=java.base/sun.util.calendar=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow
 	-Dio.netty.tryReflectionSetAccessible=true -Dorg.sparkproject.io.netty.tryReflectionSetAccessible=true`)
 
+// lateOptimising keeps the optimising compiler for code that is hot for longer than the start, when
+// it would take as much time as all else.
+var lateOptimising = strings.Fields(`-XX:Tier4InvocationThreshold=250000 -XX:Tier4MinInvocationThreshold=30000
+	-XX:Tier4CompileThreshold=750000 -XX:Tier4BackEdgeThreshold=2000000`)
+
 // Args returns the arguments with which the JVM runs a part, given a user's own options and class path.
 func (in Installation) Args(part Part, userOptions []string, userClassPath string) ([]string, error) {
 	jars, err := in.classPath(part)
@@ -50,9 +56,9 @@ func (in Installation) Args(part Part, userOptions []string, userClassPath strin
 	if err != nil {
 		return nil, err
 	}
-	args := append([]string{}, options...)
+	args := slices.Concat(options, lateOptimising)
 	if part == Worker { // which is killed, so it must leave no file; and whose Arrow comes only from its executor
-		args = append(args, "-XX:-UsePerfData", "-Darrow.enable_unsafe_memory_access=true",
+		args = append(args, "-XX:-UsePerfData", "-Darrow.enable_unsafe_memory_access=true", "-Darrow.enable_null_check_for_get=false",
 			"-Dlog4j2.configurationFile="+filepath.Join(dir, "iskra", "worker", "log4j2.properties"))
 	}
 	path := strings.Replace(filepath.Join(dir, "classes")+":"+userClassPath+":"+jars, "::", ":", 1)

@@ -15,9 +15,14 @@ import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.types.DataTypeUtils;
+import org.apache.spark.sql.types.BooleanType;
 import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DateType;
+import org.apache.spark.sql.types.NumericType;
+import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.TimestampType;
 import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.CollectionConverters;
 
@@ -39,6 +44,14 @@ final class Codecs {
         Arrays.stream(columns).mapToObj(i -> new BoundReference(i, schema.apply(i).dataType(), true)).toList()));
   }
 
+  /** Reports whether all of Spark's code can read such columns straight from Arrow, which saves a copy. */
+  static boolean arePlain(StructType columns) {
+    return Arrays.stream(columns.fields())
+        .map(StructField::dataType)
+        .allMatch(t -> t instanceof NumericType || t instanceof StringType || t instanceof BooleanType
+            || t instanceof DateType || t instanceof TimestampType);
+  }
+
   static boolean isAnyRow(AgnosticEncoder<?> encoder) {
     return encoder == AgnosticEncoders.UnboundRowEncoder$.MODULE$;
   }
@@ -51,12 +64,16 @@ final class Codecs {
 
   /** Makes an object of one column, which may be a struct of its fields. */
   static Function<InternalRow, Object> reader(AgnosticEncoder<?> encoder, StructType schema, int column) {
-    UnsafeProjection select = select(schema, column);
     if (!(schema.apply(column).dataType() instanceof StructType fields)) {
-      return reader(encoder, new StructType(new StructField[] {schema.apply(column)})).compose(select::apply);
+      return reader(encoder, new StructType(new StructField[] {schema.apply(column)})).compose(select(schema, column)::apply);
     }
+    Function<InternalRow, Object> read = reader(encoder, fields);
     int width = fields.size();
-    return reader(encoder, fields).compose(row -> select.apply(row).getStruct(0, width));
+    if (arePlain(fields)) {
+      return row -> read.apply(row.getStruct(column, width));
+    }
+    UnsafeProjection select = select(schema, column);
+    return row -> read.apply(select.apply(row).getStruct(0, width));
   }
 
   /** Makes a whole row of an object. */
@@ -66,6 +83,9 @@ final class Codecs {
 
   /** Makes the value of one column of an object, which may be null. */
   static Function<Object, Object> valueWriter(AgnosticEncoder<?> encoder) {
+    if (encoder.isPrimitive()) { // whose box is the value
+      return object -> object;
+    }
     Expression serializer = ExpressionEncoder.apply(encoder).objSerializer();
     UnsafeProjection project = UnsafeProjection.create(serializer);
     DataType type = serializer.dataType();

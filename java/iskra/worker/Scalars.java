@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.analysis.SimpleAnalyzer$;
 import org.apache.spark.sql.catalyst.encoders.ExpressionEncoder;
@@ -15,7 +16,6 @@ import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.catalyst.expressions.MutableProjection;
 import org.apache.spark.sql.catalyst.expressions.NamedExpression;
 import org.apache.spark.sql.catalyst.expressions.ScalaUDF;
-import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation$;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.Project;
@@ -25,7 +25,6 @@ import org.apache.spark.sql.types.StructType;
 import scala.Function1;
 import scala.Option;
 import scala.collection.immutable.Seq;
-import scala.jdk.javaapi.CollectionConverters;
 
 /** Computes a row of results for each row. */
 final class Scalars {
@@ -63,8 +62,10 @@ final class Scalars {
   private static Function<InternalRow, Object> ofColumns(Request request, Request.Call call) {
     StructType args = new StructType(
         Arrays.stream(call.args()).mapToObj(i -> request.input.apply(i)).toArray(StructField[]::new));
-    Seq<Attribute> attributes = Codecs.attributes(args);
-    Seq<Expression> children = Codecs.seq(CollectionConverters.asJava(attributes));
+    boolean inPlace = Codecs.arePlain(args);
+    Seq<Attribute> attributes = Codecs.attributes(inPlace ? request.input : args);
+    Seq<Expression> children =
+        Codecs.seq(IntStream.range(0, args.size()).mapToObj(i -> attributes.apply(inPlace ? call.args()[i] : i)).toList());
     for (Step step : call.steps()) {
       children = Codecs.seq(List.of(expression(step, children)));
     }
@@ -74,11 +75,11 @@ final class Scalars {
     plan = SimpleAnalyzer$.MODULE$.execute(plan);
     SimpleAnalyzer$.MODULE$.checkAnalysis(plan);
 
-    UnsafeProjection select = Codecs.select(request.input, call.args());
     MutableProjection project = MutableProjection.create(plan.expressions(), attributes);
     project.initialize(request.partition);
     DataType type = children.head().dataType();
-    return row -> ((InternalRow) project.apply(select.apply(row))).get(0, type);
+    Function<InternalRow, Object> compute = row -> ((InternalRow) project.apply(row)).get(0, type);
+    return inPlace ? compute : compute.compose(Codecs.select(request.input, call.args())::apply);
   }
 
   private static Expression expression(Step step, Seq<Expression> children) {
