@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 
@@ -130,6 +131,10 @@ func (f *serverFlags) run(cmd *cobra.Command, properties *conf.Conf) (err error)
 		return err
 	}
 	defer func() { err = errors.Join(err, config.Driver.Stop(err == nil)) }()
+	if strings.EqualFold(r.String("spark.scheduler.mode", ""), "FAIR") {
+		// With every processor in a task, Go would hear of a request only after 10 ms.
+		runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
+	}
 	server, err := connect.New(config)
 	if err != nil {
 		return err

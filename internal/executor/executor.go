@@ -49,6 +49,7 @@ type Executor struct {
 	queued   sync.Cond
 	queue    []*task
 	tasks    map[job.TaskID]*task // queued or running
+	paused   []*task              // longest first
 	sets     map[job.TaskSetID]*taskSet
 	watching bool // a timer will call returnWaiting
 	closed   bool
@@ -156,7 +157,10 @@ func (e *Executor) enqueue(l job.Launch) {
 		t.queuedAt = time.Now()
 		e.watch(aheadWait)
 	}
-	e.tasks[l.Task] = t
+	if e.tasks[l.Task] = t; l.Borrows != 0 {
+		e.borrow(t)
+		return
+	}
 	e.queue = append(e.queue, t)
 	e.queued.Signal()
 }
@@ -213,6 +217,7 @@ func (e *Executor) slot() {
 
 func (e *Executor) finish(ended Ended) {
 	e.mu.Lock()
+	e.resumeOne(e.tasks[ended.Launch.Task])
 	delete(e.tasks, ended.Launch.Task)
 	e.worked = true
 	e.mu.Unlock()

@@ -23,6 +23,8 @@ type task struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
 	killed atomic.Bool
+	pause  atomic.Pointer[context.Context] // while it has lent its core
+	resume func()                          // guarded by executor.mu
 	input  atomic.Int64
 	answer chan Answer // while it waits for one; guarded by executor.mu
 
@@ -42,6 +44,9 @@ func (t *task) Executor() job.ExecutorID { return t.executor.config.ID }
 func (t *task) Context() context.Context { return t.ctx }
 
 func (t *task) Err() error {
+	if pause := t.pause.Load(); pause != nil {
+		<-(*pause).Done()
+	}
 	if t.killed.Load() {
 		return errKilled
 	}
@@ -67,7 +72,9 @@ func (t *task) run() {
 			err = job.Recovered(value)
 		} else if !returned {
 			err = errors.New("the task called runtime.Goexit")
-			go t.executor.slot() // in place of this goroutine, which is ending
+			if t.launch.Borrows == 0 {
+				go t.executor.slot() // in place of this goroutine, which is ending
+			}
 		}
 		t.conclude(err)
 		t.release()

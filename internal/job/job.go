@@ -42,6 +42,10 @@ type Job struct {
 	// Secretive says that its errors could quote a credential, so events have only their conditions.
 	Secretive bool
 
+	// Pausable says that its tasks call [Task.Err] often, and can wait there without harm.
+	// Under FAIR scheduling such jobs lend each other cores.
+	Pausable bool
+
 	// Effects says that result tasks act on the outside world, so that one
 	// which has started cannot be taken back when its input turns out to
 	// have changed.

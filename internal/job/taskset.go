@@ -122,6 +122,8 @@ type Launch struct {
 	// Ahead marks a task sent before a core is free for it. The executor hands
 	// it back as [Returned] unless it can start within a few milliseconds.
 	Ahead bool
+	// Borrows, if not zero, is a task that is to pause until this one or another has ended.
+	Borrows TaskID
 }
 
 // Outcome says how a task ended.

@@ -12,7 +12,7 @@ type executor struct {
 	host    *host
 	remote  bool
 	slots   int // tasks that it runs at a time
-	running int // more than slots when tasks were sent ahead
+	running int // more than slots when tasks were sent ahead, or have borrowed a core
 
 	// doubtedUpTo is the last task launched before the executor was found
 	// unreachable. Map outputs of tasks up to it are not to be relied on.

@@ -5,6 +5,7 @@ package sched
 func (s *Scheduler) dispatch() {
 	for s.cluster.free > 0 && s.launchBest() {
 	}
+	s.lend()
 }
 
 // launchBest launches from the best-ranked task set that will take a free slot.

@@ -19,6 +19,7 @@ type pool struct {
 	declared bool // in the configuration, so kept while empty
 	sets     int
 	running  int
+	lent     int        // of those, how many are paused for another pool
 	ready    []*taskSet // best first
 }
 

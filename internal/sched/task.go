@@ -18,6 +18,9 @@ type task struct {
 	partition int
 	launched  time.Time
 	sibling   *task // another attempt at the partition
+	ahead     bool
+	lender    *task // whose core it has
+	lends     bool
 
 	killed bool // and so no longer part of its stage
 	grace  *timer
@@ -30,6 +33,7 @@ type placement struct {
 	locality    locality
 	ahead       bool
 	speculative bool
+	lender      *task
 }
 
 func (s *Scheduler) launch(set *taskSet, at placement) {
@@ -38,7 +42,11 @@ func (s *Scheduler) launch(set *taskSet, at placement) {
 	s.lastTask++
 	t := &task{
 		id: s.lastTask, set: set, executor: at.executor,
-		index: at.index, partition: st.partition(at.index), launched: s.now, sibling: p.running,
+		index: at.index, partition: st.partition(at.index), launched: s.now, sibling: p.running, ahead: at.ahead, lender: at.lender,
+	}
+	var borrows job.TaskID
+	if at.lender != nil {
+		borrows = at.lender.id
 	}
 	s.tasks[t.id], p.running = t, t
 	st.running++
@@ -51,7 +59,7 @@ func (s *Scheduler) launch(set *taskSet, at placement) {
 	s.pools.update(set, +1)
 
 	s.emit(Launch{Executor: t.executor.id, Set: set.spec, Launch: job.Launch{
-		Task: t.id, Set: set.spec.ID, Partition: t.partition, Attempt: attempt, Ahead: at.ahead,
+		Task: t.id, Set: set.spec.ID, Partition: t.partition, Attempt: attempt, Ahead: at.ahead, Borrows: borrows,
 	}})
 	s.publish(event.TaskStarted{
 		Time: s.now, Task: int64(t.id), Stage: int64(set.spec.Stage), StageAttempt: set.spec.Attempt,
@@ -123,6 +131,7 @@ func (s *Scheduler) taskEnded(r *job.Report) *executor {
 func (s *Scheduler) retire(t *task, ended event.TaskEnded) {
 	delete(s.tasks, t.id)
 	s.timers.stop(t.grace)
+	t.endLoan()
 	if !t.killed {
 		t.detach()
 		s.dropStraggler(t)

@@ -15,7 +15,7 @@ type taskSet struct {
 	running int  // killed tasks included
 	ranked  bool // in its pool, for having tasks to launch
 
-	secretive bool // as its job is
+	secretive, pausable bool // as its job is
 
 	sources []source
 	pending pending
@@ -66,7 +66,7 @@ func (s *Scheduler) openSet(st *stage, view *surveyor) {
 	}
 	owner := st.liveOwner()
 	s.lastSet++
-	set := &taskSet{stage: st, pool: s.pools.join(owner.spec.Pool), secretive: owner.spec.Secretive, spec: &job.TaskSet{
+	set := &taskSet{stage: st, pool: s.pools.join(owner.spec.Pool), secretive: owner.spec.Secretive, pausable: owner.spec.Pausable, spec: &job.TaskSet{
 		ID: s.lastSet, Job: owner.id, Stage: s.stageID(st), Attempt: st.history.attempts,
 		Partitions: st.node.Partitions, Barrier: barrier, Work: st.work, Setup: owner.spec.Setup,
 	}}

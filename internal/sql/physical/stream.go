@@ -271,6 +271,7 @@ func (p *planner) run(final *job.Node, work job.Work) ([][]byte, error) {
 // runSome runs the partitions from, ... to-1.
 func (p *planner) runSome(final *job.Node, from, to int, work job.Work) (driver.Result, error) {
 	j := &job.Job{Name: p.Name, Final: final, Partitions: make([]int, to-from), Work: p.entered(work), Pool: p.Pool, Group: p.Group, Secretive: p.Secretive}
+	j.Pausable = p.Enter == nil // since a user's Go function may never come back to us
 	_, j.Effects = work.(*exec.Deliver)
 	if p.Steps != nil {
 		j.Query = p.Steps.Query
