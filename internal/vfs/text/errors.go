@@ -2,6 +2,7 @@ package text
 
 import (
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/iskra-engine/iskra/internal/vfs"
@@ -36,6 +37,11 @@ func (f lineFault) at(path string, line int64) error {
 	return vfs.Permanent(&LineError{path, line, f})
 }
 
+// binaryKinds are what people give in place of text, by their first bytes.
+var binaryKinds = map[string]string{
+	"PK\x03\x04": "a zip archive or an Excel workbook", "\xd0\xcf\x11\xe0": "an Excel workbook", "\x1f\x8b": "gzip without the extension .gz", "PAR1": "Parquet",
+}
+
 // undecodable describes a line, decoded from c, that is not valid UTF-8.
 func undecodable(line string, c charset) lineFault {
 	column, offset := 1, 0
@@ -49,6 +55,11 @@ func undecodable(line string, c charset) lineFault {
 	cause := fmt.Sprintf("the bytes at column %d are not valid %s", column, c.name)
 	if c.encoding == nil {
 		cause = fmt.Sprintf("byte 0x%02X at column %d is not valid UTF-8", line[offset], column)
+	}
+	for start, kind := range binaryKinds {
+		if strings.HasPrefix(line, start) {
+			cause += ", and the file seems to be " + kind + " rather than text"
+		}
 	}
 	return lineFault{cause, true}
 }

@@ -23,6 +23,7 @@ type options struct {
 	lines.Options
 	*csvrow.Reader
 	guessSep, guessEscape bool
+	doubtsSpaces          bool // a quote after spaces may have been meant to open its field
 	multiLine             bool
 	header, inferTypes    bool
 	lenient               bool
@@ -35,17 +36,18 @@ type options struct {
 func parseOptions(given files.Options) (*options, error) {
 	p := given.Parser()
 	o := &options{
-		Options:     lines.Common(p, given),
-		Reader:      csvrow.NewReader(p),
-		guessSep:    p.Careful && !p.Has("sep") && !p.Has("delimiter"),
-		guessEscape: p.Careful && !p.Has("escape") && !p.Has("charToEscapeQuoteEscaping") && !p.Has("unescapedQuoteHandling"),
-		multiLine:   p.Flag("multiLine", p.Careful),
-		header:      p.Flag("header", false),
-		inferTypes:  p.Flag("inferSchema", false),
-		lenient:     !p.Careful,
-		inferred:    given.Inferred,
-		byPosition:  p.Flag("enforceSchema", !p.Careful),
-		checkNames:  !p.Flag("enforceSchema", true),
+		Options:      lines.Common(p, given),
+		Reader:       csvrow.NewReader(p),
+		guessSep:     p.Careful && !p.Has("sep") && !p.Has("delimiter"),
+		guessEscape:  p.Careful && !p.Has("escape") && !p.Has("charToEscapeQuoteEscaping") && !p.Has("unescapedQuoteHandling"),
+		doubtsSpaces: p.Careful && !p.Has("ignoreLeadingWhiteSpace") && !p.Has("quote"),
+		multiLine:    p.Flag("multiLine", p.Careful),
+		header:       p.Flag("header", false),
+		inferTypes:   p.Flag("inferSchema", false),
+		lenient:      !p.Careful,
+		inferred:     given.Inferred,
+		byPosition:   p.Flag("enforceSchema", !p.Careful),
+		checkNames:   !p.Flag("enforceSchema", true),
 	}
 	o.KeepEnds = true
 	if o.inferred && !o.IsWhole {

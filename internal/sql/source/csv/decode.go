@@ -42,7 +42,11 @@ func (d decoder) Decode(ctx context.Context, s text.Split, rows *lines.Rows) err
 	}
 	// Spark counts fields only if it is to read them all.
 	countsFields := !o.lenient || len(slices.DeleteFunc(slices.Clone(rows.Fields), func(f int) bool { return f == o.Corrupt })) == len(o.names)
+	dropsHeaders := o.header && o.Mode == notation.Unset && o.cannotHoldHeader(d.Options.Schema, positions, h)
 	return o.records(ctx, s, h, func(r *record) error {
+		if dropsHeaders && h.isRepeatedBy(r) {
+			return nil
+		}
 		var fault *lines.Fault
 		if len(r.fields) != h.width && countsFields {
 			fault = o.checkWidth(r, h)
@@ -61,11 +65,30 @@ func (d decoder) Decode(ctx context.Context, s text.Split, rows *lines.Rows) err
 				if fault == nil {
 					mismatch := notation.Mismatch{Value: r.fields[at].Text, Column: d.Options.Schema[rows.Fields[i]].Name, Type: v.Type}
 					fault = &lines.Fault{Cause: mismatch.Cause(), Back: r.back}
+					if h.decimalComma && mayBeGrouped(mismatch.Value) {
+						fault.Cause += "; between semicolons, its mark may follow the thousands. If it is a decimal point, set the option `sep`"
+					}
 				}
 			}
 		}
 		return rows.End(&o.Options, r.text, fault)
 	})
+}
+
+// cannotHoldHeader reports whether a line that repeats the header is surely no data: it
+// has several names, and one is in a column that is not for text.
+func (o *options) cannotHoldHeader(schema []types.Field, positions []int, h *head) bool {
+	for i, at := range positions {
+		t := schema[i].Type
+		if len(h.fields) < 2 || at < 0 || at >= len(h.fields) || t.Kind == types.KindString || t.Kind == types.KindVariant {
+			continue
+		}
+		v := vec.New(t)
+		if v.Reset(1); !o.set(v, 0, h.fields[at], h) {
+			return true
+		}
+	}
+	return false
 }
 
 // decodeWhole makes each record an object, whose keys are the file's own header.
@@ -93,6 +116,9 @@ func (o *options) decodeWhole(ctx context.Context, s text.Split, h *head, varian
 // checkWidth lets pass what loses nothing, unless the user has chosen a mode.
 func (o *options) checkWidth(r *record, h *head) *lines.Fault {
 	n := len(r.fields)
+	if o.Mode == notation.Unset && o.splitsQuotes(r.fields) {
+		return &lines.Fault{Cause: spacedQuoteCause, Back: r.back}
+	}
 	if o.Mode == notation.Unset && !slices.ContainsFunc(r.fields[min(n, h.width):], hasText) {
 		return nil
 	}
@@ -110,7 +136,7 @@ func (o *options) set(v *vec.Vector, row int, f csvrow.Field, h *head) bool {
 		return true
 	}
 	if h.decimalComma && (v.Type.Floating() || v.Type.Kind == types.KindDecimal) {
-		if !o.inferred && csvrow.MayBeGrouped(s) {
+		if !o.inferred && mayBeGrouped(s) {
 			return false
 		}
 		s = strings.Replace(s, ",", ".", 1)
@@ -126,4 +152,9 @@ func (o *options) set(v *vec.Vector, row int, f csvrow.Field, h *head) bool {
 		return true
 	}
 	return o.Set(v, row, s)
+}
+
+func mayBeGrouped(s string) bool {
+	mark := strings.IndexAny(s, ",.")
+	return mark > 0 && strings.Trim(s, "+-0123456789") == s[mark:mark+1] && csvrow.MayBeGrouped(s, s[mark:mark+1])
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/iskra-engine/iskra/internal/sql/fn/notation"
 	"github.com/iskra-engine/iskra/internal/sql/fn/notation/csvrow"
@@ -20,10 +21,28 @@ var separators = []string{",", ";", "\t", "|"}
 type head struct {
 	sep          string
 	decimalComma bool
-	lines        int      // before the data
-	names        []string // nil if the file has no record
-	header       string   // the text of the first record
+	lines        int            // before the data
+	names        []string       // nil if the file has no record
+	header       string         // the text of the first record
+	fields       []csvrow.Field // of that
 	width        int
+}
+
+// isRepeatedBy reports whether a record is the header again, as where files have been joined.
+func (h *head) isRepeatedBy(r *record) bool { return strings.TrimPrefix(r.text, "\ufeff") == h.header }
+
+// announcedBy returns the separator that Excel's first line, such as sep=;, names, or "".
+// A spreadsheet that does not know that line saves it in quotes, or padded.
+func announcedBy(line string) string {
+	const prefix = "sep="
+	if line = strings.Trim(line, `"`); len(line) <= len(prefix) || !strings.EqualFold(line[:len(prefix)], prefix) {
+		return ""
+	}
+	rest := strings.Replace(line[len(prefix):], `\t`, "\t", 1)
+	if rest[0] >= utf8.RuneSelf || strings.Trim(rest[1:], rest[:1]+`" `) != "" {
+		return ""
+	}
+	return rest[:1]
 }
 
 func (o *options) readHead(ctx context.Context, f vfs.File) (*head, error) {
@@ -38,7 +57,14 @@ func (o *options) readHead(ctx context.Context, f vfs.File) (*head, error) {
 	var first [][]csvrow.Field
 	j, wanted := o.newJoiner(h.sep, 0), 1
 	err := j.each(ctx, lines.Whole(f), h.lines, func(r *record) error {
+		if j.number == 1 && !o.lenient && announcedBy(r.text) == h.sep {
+			h.lines = 1
+			return nil
+		}
 		if first = append(first, slices.Clone(r.fields)); len(first) == 1 {
+			if h.fields = first[0]; o.Mode == notation.Unset && o.splitsQuotes(r.fields) {
+				return &lines.Fault{Cause: spacedQuoteCause, Back: r.back}
+			}
 			if h.names, h.header = o.NamesOf(r.fields, o.header), r.text; o.header {
 				h.lines = j.number
 			}
@@ -65,7 +91,7 @@ func (o *options) findSeparator(ctx context.Context, f vfs.File, h *head) error 
 	number, first := 0, 0
 	err := lines.Each(ctx, lines.Whole(f), o.Options, func(line, _ string) error {
 		number++
-		if sep, ok := strings.CutPrefix(line, "sep="); ok && number == 1 && len(sep) == 1 {
+		if sep := announcedBy(line); sep != "" && number == 1 {
 			h.sep, h.lines = sep, 1
 			return lines.ErrStop
 		}

@@ -55,8 +55,8 @@ func (o *options) examine(ctx context.Context, s text.Split) ([]csvrow.Evidence,
 	}
 	columns := make([]csvrow.Evidence, len(positions))
 	return columns, o.records(ctx, s, h, func(r *record) error {
-		if o.lenient && o.header && r.text == h.header {
-			return nil // Spark takes no types from a repeated header
+		if o.header && (o.lenient || len(h.fields) > 1) && h.isRepeatedBy(r) {
+			return nil // as in Spark, a repeated header gives no types
 		}
 		for i, at := range positions {
 			if at < len(r.fields) {

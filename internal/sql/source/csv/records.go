@@ -15,6 +15,24 @@ const maxRecordBytes = 128 << 20
 
 const strayQuoteAdvice = "If quotes are plain text here, set the option `quote` to ''; if no record has several lines, set `multiLine` to false"
 
+const spacedQuoteCause = "a space comes before a quote, so a separator within the quotes divides the field. " +
+	"Set the option `ignoreLeadingWhiteSpace` to true, or to false if those quotes are plain text"
+
+// splitsQuotes reports whether some fields are the pieces of one that has a space before its quote.
+func (o *options) splitsQuotes(fields []csvrow.Field) bool {
+	isOpen := false
+	for i := 0; o.doubtsSpaces && i < len(fields); i++ {
+		text := fields[i].Text
+		if fields[i].Quoted || strings.Count(text, `"`)%2 == 0 {
+			continue
+		} else if isOpen && strings.HasSuffix(strings.TrimRight(text, " "), `"`) {
+			return true
+		}
+		isOpen = strings.HasPrefix(strings.TrimLeft(text, " "), `"`)
+	}
+	return false
+}
+
 // A record is on loan until the next one.
 type record struct {
 	fields []csvrow.Field

@@ -3,6 +3,7 @@ package json
 import (
 	"cmp"
 	"context"
+	"strings"
 
 	"github.com/iskra-engine/iskra/internal/sql/fn/notation/jsonrow"
 	"github.com/iskra-engine/iskra/internal/sql/source/lines"
@@ -16,13 +17,17 @@ func (o *options) isDocument(ctx context.Context, f vfs.File) (found bool, err e
 	if !o.guessLayout {
 		return o.multiLine, nil
 	}
-	r := o.newReader()
+	r, afterLone := o.newReader(), false
 	err = lines.Each(ctx, lines.Whole(f), o.Options, func(line, _ string) error {
-		switch start := r.StartOf(line); {
+		switch start := r.StartOf(o.Unpadded(line)); {
 		case start == jsonrow.Blank:
 			return nil
+		case afterLone: // which was within the first value if this line goes on with that
+			found = strings.IndexAny(strings.TrimSpace(line), ",]}") == 0
+		case found && start == jsonrow.LoneObject:
+			found, afterLone = false, true
+			return nil
 		case found:
-			found = start != jsonrow.LoneObject
 		case start == jsonrow.OpenObject:
 			found = true
 			return nil
@@ -62,7 +67,7 @@ func (o *options) records(ctx context.Context, split text.Split, r *jsonrow.Read
 			return o.document(ctx, split.File, r, visit)
 		}
 	}
-	return lines.Each(ctx, split, o.Options, func(line, _ string) error { return r.Each(line, visit) }, nil)
+	return lines.Each(ctx, split, o.Options, func(line, _ string) error { return r.Each(o.Unpadded(line), visit) }, nil)
 }
 
 func (o *options) document(ctx context.Context, f vfs.File, r *jsonrow.Reader, visit jsonrow.Visitor) error {
@@ -77,7 +82,7 @@ func (o *options) document(ctx context.Context, f vfs.File, r *jsonrow.Reader, v
 	if o.lenient {
 		err = r.Each(all, attentive)
 	} else {
-		line, err = r.Document(all, attentive)
+		line, err = r.Document(o.Unpadded(all), attentive)
 	}
 	if fault, ok := err.(*lines.Fault); ok {
 		return fault.At(f.Path, line)

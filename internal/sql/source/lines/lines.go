@@ -83,6 +83,10 @@ func Each(ctx context.Context, s text.Split, o Options, visit func(line, end str
 func count(ctx context.Context, s text.Split, o Options, visit func(line, end string) error) (n int, err error) {
 	reading := o.reading()
 	err = text.ReadLines(ctx, s, reading, func(batch []string) error {
+		if n == 0 && s.Start == 0 && o.Text == (text.Options{}) && isWide(batch[0]) {
+			return (&Fault{Cause: "every other byte is NUL, as in UTF-16 with no byte order mark. Set the option `" +
+				o.encodingKey() + "`, for example to 'UTF-16LE'"}).At(s.File.Path, 1)
+		}
 		for _, line := range batch {
 			end := reading.Delimiter
 			if o.KeepEnds && o.Text.Delimiter == "" {
@@ -107,6 +111,22 @@ func count(ctx context.Context, s text.Split, o Options, visit func(line, end st
 	return n, err
 }
 
+// isWide reports whether a line looks like UTF-16, whose Latin letters are valid UTF-8 too.
+func isWide(line string) bool {
+	return len(line) >= 4 && (line[0] == 0) != (line[1] == 0) && (line[2] == 0) != (line[3] == 0) && 2*strings.Count(line, "\x00") >= len(line)
+}
+
+// Unpadded removes what is no part of a line of JSON or XML: the byte order mark of a file
+// that was joined on, and the Ctrl-Z or NULs with which some programs end one.
+func (o *Options) Unpadded(line string) string {
+	if line == "" || line[0] < 0x80 && line[len(line)-1] >= ' ' || o.Text.Lenient {
+		return line
+	}
+	return strings.TrimRight(strings.TrimPrefix(line, "\ufeff"), "\x00\x1a")
+}
+
+func (o Options) encodingKey() string { return cmp.Or(o.EncodingKey, "encoding") }
+
 // All returns the text of a file.
 func All(ctx context.Context, f vfs.File, o Options) (string, error) {
 	all, err := text.ReadAll(ctx, f, o.Text)
@@ -121,7 +141,7 @@ func (o Options) explain(err error) error {
 	}
 	advice := ". If its records end in something else, set the option `lineSep`"
 	if e.IsUndecodable {
-		advice = ". Set the option `" + cmp.Or(o.EncodingKey, "encoding") + "`, for example to 'windows-1252'"
+		advice = ". Set the option `" + o.encodingKey() + "`, for example to 'windows-1252'"
 	}
 	return (&Fault{Cause: e.Cause + advice}).At(e.Path, int(e.Line))
 }

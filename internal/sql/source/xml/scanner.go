@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"github.com/iskra-engine/iskra/internal/sql/fn/notation"
 	"github.com/iskra-engine/iskra/internal/sql/fn/notation/xmltree"
 	"github.com/iskra-engine/iskra/internal/sql/source/lines"
 	"github.com/iskra-engine/iskra/internal/sql/vec"
@@ -28,13 +29,18 @@ type scanner struct {
 	piece []byte
 	line  int      // of its start
 	open  []string // the elements, around the records, that have not ended
+
+	hasRecord bool
+	nearMiss  string // an element whose name is rowTag in another case
 }
 
 // records visits the elements named rowTag that are in no other such, and gives each fault its place.
 func (r *reader) records(ctx context.Context, split text.Split, visit visitor) error {
 	s, wanted := &scanner{reader: r, path: split.File.Path, visit: visit, line: 1}, pieceBytes
-	return lines.Each(ctx, split, r.Options, func(line, _ string) (err error) {
-		if s.piece = append(append(s.piece, line...), '\n'); len(s.piece) >= wanted {
+	o := r.Options
+	o.Text.Encoding = r.encodingOf(ctx, split)
+	return lines.Each(ctx, split, o, func(line, _ string) (err error) {
+		if s.piece = append(append(s.piece, o.Unpadded(line)...), '\n'); len(s.piece) >= wanted {
 			err = s.scan(false)
 			// Doubling keeps a long record from being parsed again for each line.
 			wanted = min(max(2*len(s.piece), pieceBytes), maxRecordBytes+1)
@@ -57,6 +63,8 @@ func (s *scanner) scan(isLast bool) error {
 			s.Problem = "a record or tag is longer than 64 MB"
 		case atEnd && len(s.open) > 0:
 			s.Fail("<%s> is never closed", s.open[len(s.open)-1])
+		case atEnd && !s.hasRecord && s.nearMiss != "" && s.Mode == notation.Unset:
+			return lines.Faultf("no element is named %s, but some are named %s. Set the option `rowTag` in the file's own case", s.rowTag, s.nearMiss)
 		case atEnd:
 			return nil
 		}
@@ -85,10 +93,16 @@ func (s *scanner) next() (record int32, atEnd bool) {
 	node, depth := int32(len(s.Nodes)), len(s.open)
 	switch s.Next(0) {
 	case xmltree.Element:
-		if name := s.Nodes[node].Name; s.Unprefixed(name) == s.rowTag || name == s.rowTag {
+		name := s.Nodes[node].Name
+		if s.Unprefixed(name) == s.rowTag || name == s.rowTag {
 			s.Complete(node, depth)
+			s.hasRecord = true
 			return node, false
-		} else if s.CheckDepth(depth) && s.IsOpen(node) {
+		}
+		if !s.hasRecord && strings.EqualFold(name, s.rowTag) {
+			s.nearMiss = strings.Clone(name)
+		}
+		if s.CheckDepth(depth) && s.IsOpen(node) {
 			s.open = append(s.open, strings.Clone(name))
 		}
 	case xmltree.EndTag:

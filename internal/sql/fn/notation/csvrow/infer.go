@@ -15,8 +15,9 @@ const (
 	aLong
 	aHugeInteger
 	aDouble
-	aCommaDouble // 3,50
-	aGrouped     // 1,234, which only others in its column can explain
+	aCommaDouble  // 3,50
+	aGrouped      // 1,234, which only others in its column can explain
+	aPointGrouped // 1.234 where commas may be decimal: likewise
 	aTime
 	aDate
 	aTimestamp
@@ -63,9 +64,9 @@ func unsigned(s string) string {
 	return s
 }
 
-// MayBeGrouped reports whether the comma of a number could be after the thousands.
-func MayBeGrouped(s string) bool {
-	whole, fraction, _ := strings.Cut(unsigned(s), ",")
+// MayBeGrouped reports whether a mark, which is a comma or a point, could be after a number's thousands.
+func MayBeGrouped(s, mark string) bool {
+	whole, fraction, _ := strings.Cut(unsigned(s), mark)
 	return len(fraction) == 3 && 1 <= len(whole) && len(whole) <= 3 && whole != "0"
 }
 
@@ -110,9 +111,12 @@ func (r *Reader) numberShape(s string, decimalComma bool) (shape shapes, digits 
 			return aLong, 0
 		}
 	case hasFraction && number[digits] == '.':
+		if decimalComma && MayBeGrouped(number, ".") {
+			return aPointGrouped, 0
+		}
 		return aDouble, 0
 	case hasFraction && number[digits] == ',' && decimalComma:
-		if MayBeGrouped(number) {
+		if MayBeGrouped(number, ",") {
 			return aGrouped, 0
 		}
 		return aCommaDouble, 0
@@ -140,7 +144,7 @@ func (r *Reader) TypeOf(e Evidence) *types.Type {
 		return types.Decimal(max(e.digits, types.DecimalFor(types.Long).Precision), 0)
 	case only(integers):
 		return types.Decimal(e.digits, 0)
-	case only(integers | aDouble), only(integers|aCommaDouble|aGrouped) && e.shapes&aCommaDouble != 0:
+	case only(integers|aDouble|aPointGrouped) && e.shapes&aDouble != 0, only(integers|aCommaDouble|aGrouped) && e.shapes&aCommaDouble != 0:
 		return types.Double
 	case only(aTime):
 		return types.Time(6)

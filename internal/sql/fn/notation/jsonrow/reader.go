@@ -149,7 +149,11 @@ func (r *Reader) Document(all string, visit Visitor) (line int, err error) {
 		// No later record can be found, so the rest of the text is one that is malformed.
 		err, start = visit(0, all[start:], r.problem), r.at
 	}
-	return 1 + strings.Count(all[:start], "\n"), err
+	if err == nil {
+		return 0, nil
+	}
+	before := all[:start]
+	return 1 + strings.Count(before, "\n") + strings.Count(before, "\r") - strings.Count(before, "\r\n"), err
 }
 
 // A Start is how a line begins.

@@ -104,8 +104,30 @@ func (s *scanner) expected(what string) bool {
 	if s.problem = "the JSON ends where " + what + " should be"; s.at < len(s.text) {
 		c, _ := utf8.DecodeRuneInString(s.text[s.at:])
 		s.problem = "the JSON has " + strconv.QuoteRune(c) + " where " + what + " should be"
+		if option := s.optionFor(c, what); option != "" {
+			s.problem += ", which needs the option `" + option + "`"
+		}
 	}
 	return false
+}
+
+// optionFor names the option that would allow the character at which the scanner has stopped, if there is one.
+func (s *scanner) optionFor(c rune, expected string) string {
+	switch rest := s.text[s.at:]; {
+	case expected == "an escape":
+		if c != 'u' {
+			return "allowBackslashEscapingAnyCharacter"
+		}
+	case expected == "a closing quote":
+		return "allowUnquotedControlChars"
+	case !s.comments && (strings.HasPrefix(rest, "//") || strings.HasPrefix(rest, "/*")):
+		return "allowComments"
+	case expected == "a name in quotes" && unicode.IsLetter(c):
+		return "allowUnquotedFieldNames"
+	case expected == "a value" && !s.leadingZeros && c == '0' && digitsEnd(rest, 0) > 1:
+		return "allowNumericLeadingZeros"
+	}
+	return ""
 }
 
 // value appends the nodes of the next value.

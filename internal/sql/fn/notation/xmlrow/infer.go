@@ -103,7 +103,9 @@ func (r *Reader) kindOf(text string, d *digits) kinds {
 		return aString
 	}
 	if strings.Trim(text, "0123456789+-.eE") == "" {
-		if _, ok := notation.ParseInteger(text); ok {
+		if r.careful && len(text) > 1 && text[0] == '0' && strings.Trim(text, "0123456789") == "" { // a code such as 01067
+			return aString
+		} else if _, ok := notation.ParseInteger(text); ok {
 			return aLong
 		} else if t := r.decimalOf(text); t != nil {
 			d.widen(digits{t.Precision - t.Scale, t.Scale})
