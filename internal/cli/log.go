@@ -53,7 +53,7 @@ func daemonLogFile() string {
 
 func reportSpelling(log *slog.Logger) {
 	if properties, err := conf.Daemon(); err == nil { // a daemon fails on that error by itself
-		spelling.Report(log, properties)
+		spelling.Report(log, properties.All())
 	}
 }
 

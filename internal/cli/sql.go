@@ -12,9 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/iskra-engine/iskra/internal/conf"
 	"github.com/iskra-engine/iskra/internal/console"
@@ -135,9 +132,10 @@ func (f *sqlFlags) run(cmd *cobra.Command, properties *conf.Conf) (err error) {
 	case f.file != "":
 		return r.runFile(f.file)
 	case given:
-		return r.runScript(f.execute)
+		_, err := r.runScript(f.execute)
+		return err
 	}
-	return r.runReader(cmd.InOrStdin())
+	return r.runReader("the standard input", cmd.InOrStdin())
 }
 
 func (r *sqlRunner) runFile(path string) error {
@@ -146,33 +144,40 @@ func (r *sqlRunner) runFile(path string) error {
 		return err
 	}
 	defer file.Close()
-	if err := r.runReader(file); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+	return r.runReader(path, file)
+}
+
+func (r *sqlRunner) runReader(name string, from io.Reader) error {
+	file, err := io.ReadAll(from)
+	if err != nil {
+		return err
+	}
+	lines, err := conf.Lines(file, "--")
+	if err != nil {
+		return fmt.Errorf("%s, %w", name, err)
+	}
+	if line, err := r.runScript(strings.ToValidUTF8(strings.Join(lines, "\n"), "\ufffd")); err != nil {
+		return fmt.Errorf("%s, the statement from line %d: %w", name, line, err)
 	}
 	return nil
 }
 
-func (r *sqlRunner) runReader(from io.Reader) error {
-	script, err := io.ReadAll(transform.NewReader(from, unicode.BOMOverride(encoding.UTF8Validator)))
-	if err != nil {
-		return err
-	}
-	return r.runScript(string(script))
-}
-
-// runScript stops at the first statement that fails.
-func (r *sqlRunner) runScript(script string) error {
+// runScript stops at the first statement that fails, and returns the line where that starts.
+func (r *sqlRunner) runScript(script string) (line int, err error) {
 	// The last statement needs no semicolon, and may end in a comment.
 	statements, unfinished := parse.Split(script + "\n;")
 	if strings.TrimSpace(unfinished) != "" {
 		statements = append(statements, strings.TrimSuffix(unfinished, "\n;"))
 	}
+	rest := script
 	for _, statement := range statements {
+		at := max(strings.Index(rest, statement), 0)
 		if err := r.runStatement(statement); err != nil {
-			return err
+			return 1 + strings.Count(script[:len(script)-len(rest)+at], "\n"), err
 		}
+		rest = strings.TrimPrefix(rest[at:], statement)
 	}
-	return nil
+	return 0, nil
 }
 
 func (r *sqlRunner) runStatement(statement string) error {

@@ -51,6 +51,17 @@ func TestSQLRunsAFileAsWindowsSavesIt(t *testing.T) {
 	}
 }
 
+func TestSQLSaysWhereInAFileItStopped(t *testing.T) {
+	for script, want := range map[string]string{
+		"-- J\xfcrgen's\rSELECT 1;\r\rSELECT nothing;\x1a": "script.sql, the statement from line 4: [UNRESOLVED_COLUMN",
+		"SELECT 1;\nSELECT '\xe9'":                         "script.sql, line 2: this is not UTF-8",
+	} {
+		if status, _, stderr := runSQL(t, "-f", write(t, t.TempDir(), "script.sql", script)); status != 1 || !strings.Contains(stderr, want) {
+			t.Errorf("%q: status %d, stderr %q", script, status, stderr)
+		}
+	}
+}
+
 func TestSQLStopsAtTheFirstErrorAndPointsToIt(t *testing.T) {
 	for statement, phrases := range map[string][]string{
 		"SELECT id,\n  7 DIV (id - 1) FROM range(3)":             {"[DIVIDE_BY_ZERO]", "22012", "line 2, position 3", "\n  ^^^^^^^"},

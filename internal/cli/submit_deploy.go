@@ -96,7 +96,7 @@ func (d *deployment) run(ctx context.Context, cmd *cobra.Command) error {
 }
 
 func (d *deployment) submit(ctx context.Context, stderr io.Writer) (protocol.DriverStatus, error) {
-	spelling.Report(slog.Default(), conf.From(d.Properties)) // the driver does too, but its log is far away
+	spelling.Report(slog.Default(), d.Properties) // the driver does too, but its log is far away
 	status, err := d.to.drivers.Submit(ctx, d.Driver)
 	if err == nil {
 		noteSetback(stderr, status)

@@ -135,7 +135,7 @@ func flagOf(property string) string {
 
 func (s *submission) setConf(setting string) error {
 	key, value, ok := strings.Cut(setting, "=")
-	if !ok || key == "" {
+	if key = strings.TrimSpace(key); !ok || key == "" {
 		return fmt.Errorf("--conf %s: want KEY=VALUE", setting)
 	}
 	s.fromConf[key] = value

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // Load returns an application's properties: exactly those that `iskra submit`
@@ -32,22 +31,22 @@ func Defaults() (*Conf, error) {
 	return c, err
 }
 
-// ReadFile reads a Java properties file, trimming its values as Spark does.
-func ReadFile(path string) (*Conf, error) {
-	text, err := os.ReadFile(path)
+// ReadFile reads a file of Spark's properties, such as spark-defaults.conf.
+func ReadFile(path string) (*Conf, error) { return readFile(path, entry.sparkValue) }
+
+// ReadProperties reads any other Java properties file.
+func ReadProperties(path string) (*Conf, error) { return readFile(path, entry.value) }
+
+func readFile(path string, valueOf func(entry) (string, error)) (*Conf, error) {
+	lines, err := ReadLines(path)
 	if err != nil {
 		return nil, fmt.Errorf("reading properties: %w", err)
 	}
-	parsed, err := parseProperties(strings.TrimPrefix(string(text), "\ufeff"))
+	values, err := parseProperties(lines, valueOf)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s, %w", path, err)
 	}
-	c := New()
-	for key, value := range parsed {
-		// An escaped line break is a deliberate value, such as a delimiter.
-		c.Set(key, strings.Trim(value, blanks))
-	}
-	return c, nil
+	return From(values), nil
 }
 
 // User returns the name under which this process's applications are listed.

@@ -8,34 +8,56 @@ import (
 	"unicode/utf16"
 )
 
-const blanks = " \t\f"
+// blanks are Java's, and the look-alikes that come with text from a web page or a word processor.
+const blanks = " \t\f\u00a0\u2002\u2003\u2007\u2009\u200b\u202f\u3000\ufeff"
 
-// parseProperties reads the format of java.util.Properties. The usual library
-// for this imports net/http, which every application would then have to compile.
-func parseProperties(text string) (map[string]string, error) {
+// An entry is a property as it is written.
+type entry struct {
+	parts []string // its lines, without their indents and the backslashes that join them
+	key   string
+	raw   string // the value, with its escapes
+}
+
+// value trims as Spark does. An escaped line break stays: it is deliberate, such as a delimiter.
+func (e entry) value() (string, error) {
+	value, _, err := unescapeUntil(trimEnd(e.raw), "")
+	return strings.Trim(value, " \t\f"), err
+}
+
+// trimEnd removes the blanks that are not escaped.
+func trimEnd(raw string) string {
+	if trimmed := strings.TrimRight(raw, blanks); !continues(trimmed) {
+		return trimmed
+	}
+	return raw
+}
+
+// parseProperties reads the format of java.util.Properties, and has valueOf interpret each entry. The
+// usual library for this imports net/http, which every application would then have to compile.
+func parseProperties(lines []string, valueOf func(entry) (string, error)) (map[string]string, error) {
 	values := map[string]string{}
-	lines := strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), "\n")
 	for i := 0; i < len(lines); i++ {
 		line := strings.TrimLeft(lines[i], blanks)
 		if line == "" || line[0] == '#' || line[0] == '!' {
 			continue
 		}
+		e, first := entry{}, i+1
 		for continues(line) {
-			line = line[:len(line)-1]
-			if i+1 < len(lines) {
-				i++
-				line += strings.TrimLeft(lines[i], blanks)
+			e.parts, line = append(e.parts, line[:len(line)-1]), ""
+			if i++; i < len(lines) {
+				line = strings.TrimLeft(lines[i], blanks)
 			}
 		}
-		key, rest, err := unescapeUntil(line, blanks+"=:")
+		e.parts = append(e.parts, line)
+		key, rest, err := unescapeUntil(strings.Join(e.parts, ""), blanks+"=:")
 		if rest = strings.TrimLeft(rest, blanks); strings.HasPrefix(rest, "=") || strings.HasPrefix(rest, ":") {
 			rest = strings.TrimLeft(rest[1:], blanks)
 		}
-		if err == nil {
-			values[key], _, err = unescapeUntil(rest, "")
+		if e.key, e.raw = key, rest; err == nil {
+			values[key], err = valueOf(e)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", i+1, err)
+			return nil, fmt.Errorf("line %d: %w", first, err)
 		}
 	}
 	return values, nil

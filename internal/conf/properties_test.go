@@ -9,6 +9,15 @@ import (
 	"pgregory.net/rapid"
 )
 
+// parse keeps the blanks that end a value, as Java does.
+func parse(text string) (map[string]string, error) {
+	lines, _ := Lines([]byte(text), "#")
+	return parseProperties(lines, func(e entry) (string, error) {
+		value, _, err := unescapeUntil(e.raw, "")
+		return value, err
+	})
+}
+
 func TestPropertiesAgreeWithAnIndependentParser(t *testing.T) {
 	const (
 		escape = `\\[ =:\\tnq#]|\\u00e9`
@@ -23,19 +32,19 @@ func TestPropertiesAgreeWithAnIndependentParser(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := parseProperties(text); err != nil || !maps.Equal(got, want.Map()) {
+		if got, err := parse(text); err != nil || !maps.Equal(got, want.Map()) {
 			t.Fatalf("got %q, %v; want %q", got, err, want.Map())
 		}
 	})
 }
 
 func TestPropertiesAtTheEdges(t *testing.T) {
-	got, err := parseProperties("alone\nface \\ud83d\\ude00\nlast = = x\\")
+	got, err := parse("alone\nface \\ud83d\\ude00\nlast = = x\\")
 	if want := map[string]string{"alone": "", "face": "😀", "last": "= x"}; err != nil || !maps.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
 	}
 	for _, bad := range []string{`a C:\users`, `a \u12`, `\u b`} {
-		if _, err := parseProperties("\n" + bad); err == nil || !strings.HasPrefix(err.Error(), "line 2") {
+		if _, err := parse("\n" + bad); err == nil || !strings.HasPrefix(err.Error(), "line 2") {
 			t.Errorf("%s: got %v", bad, err)
 		}
 	}

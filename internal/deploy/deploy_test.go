@@ -48,11 +48,13 @@ func TestHostsAsPeopleListThem(t *testing.T) {
 	expect("old")
 	write(t, filepath.Join(dir, "workers"), "\ufeffa\r\n\r\n# b\r\n\tada@c # d\r\na e\r$(f);'\n::1")
 	expect("a", "ada@c", "e", "$(f);'", "::1")
+	write(t, filepath.Join(dir, "workers"), "\xff\xfea\x00,\x00 \x00b\x00\r\x00\n\x00\x1a\x00")
+	expect("a", "b")
 	write(t, filepath.Join(dir, "other"), "# none")
 	t.Setenv("SPARK_WORKERS", filepath.Join(dir, "other"))
 	expect()
 
-	for _, text := range []string{"-oProxyCommand=x", "ada@-v", "ada@", "n\x00o\x00"} {
+	for _, text := range []string{"-oProxyCommand=x", "ada@-v", "ada@", "n\x00o\x00", "no\u200b"} {
 		write(t, filepath.Join(dir, "other"), "good\n"+text)
 		if _, _, err := Hosts(); err == nil || !strings.Contains(err.Error(), "other, line 2") {
 			t.Errorf("%q gives %v", text, err)
@@ -61,6 +63,23 @@ func TestHostsAsPeopleListThem(t *testing.T) {
 	t.Setenv("SPARK_WORKERS", filepath.Join(dir, "absent"))
 	if _, _, err := Hosts(); err == nil {
 		t.Error("a list that was named may not be absent")
+	}
+}
+
+func TestSlipsInTheEnvScript(t *testing.T) {
+	for text, want := range map[string]string{
+		"# all\rSPARK_A=1\r":                              "Unix line endings",
+		"\xff\xfeA\x00":                                   "Unix line endings",
+		"\nexport SPARK_A = 1":                            "line 2: a shell would not set SPARK_A",
+		"JAVA_HOME= /opt/java":                            "a space beside",
+		"export\u00a0SPARK_A=1":                           "non-breaking",
+		"PYSPARK_PYTHON=“python3”":                        "curly quotes",
+		"SPARK_A='“a” b'\nSPARK_B=":                       "",
+		"SPARK_A= # none\nSPARK_B= run it\n# SPARK_C = 1": "",
+	} {
+		if err := checkScript("env", text); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v", text, err)
+		}
 	}
 }
 

@@ -1,13 +1,14 @@
 package deploy
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"syscall"
 
 	"github.com/iskra-engine/iskra/internal/conf"
@@ -47,8 +48,9 @@ func SourceEnv(args []string) error {
 		return nil
 	case err != nil:
 		return err
-	case bytes.Contains(text, []byte("\r\n")) || bytes.HasPrefix(text, []byte("\ufeff")):
-		return fmt.Errorf("%s has Windows line endings or a byte order mark, which a shell would take for text; dos2unix removes them", path)
+	}
+	if err := checkScript(path, string(text)); err != nil {
+		return err
 	}
 	bash, err := exec.LookPath("bash")
 	if err != nil {
@@ -64,4 +66,36 @@ func SourceEnv(args []string) error {
 	}
 	argv := append([]string{"bash", "--norc", "-c", sourceScript, path, binary}, args...)
 	return fmt.Errorf("sourcing %s: %w", path, syscall.Exec(bash, argv, os.Environ()))
+}
+
+// checkScript finds what would have a shell go on without a variable, or with the wrong text in it.
+func checkScript(path, text string) error {
+	if strings.Contains(text, "\r\n") || strings.HasPrefix(text, "\ufeff") {
+		return fmt.Errorf("%s has Windows line endings or a byte order mark, which a shell would take for text; dos2unix removes them", path)
+	} else if strings.ContainsAny(text, "\r\x00") {
+		return fmt.Errorf("%s is not text that a shell can read; save it as UTF-8 with Unix line endings", path)
+	}
+	// Only Spark's own variables are looked at: other lines may be any program's text.
+	assignment := regexp.MustCompile(`^([\s\p{Z}]*(?:export[\s\p{Z}]+)?)((?:PY)?SPARK_\w+|\w+_(?:HOME|CONF_DIR))([\s\p{Z}]*)=(.*)`)
+	for i, line := range strings.Split(text, "\n") {
+		parts := assignment.FindStringSubmatch(line)
+		if parts == nil {
+			continue
+		}
+		before, name, gap, value := parts[1], parts[2], parts[3], parts[4]
+		value, _, _ = strings.Cut(value, " #")
+		var slip string
+		switch words := strings.Fields(value); {
+		case strings.ContainsAny(before+value, "\u00a0\u202f"):
+			slip = "a non-breaking space; type a plain one"
+		case gap != "" || len(words) == 1 && value[0] == ' ':
+			slip = "a space beside its =; remove it"
+		case strings.IndexAny(value, "“”„‘’") == 0:
+			slip = `curly quotes; type " or '`
+		default:
+			continue
+		}
+		return fmt.Errorf("%s, line %d: a shell would not set %s as it is meant, because the line has %s", path, i+1, name, slip)
+	}
+	return nil
 }

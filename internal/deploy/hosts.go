@@ -39,18 +39,17 @@ func Hosts() (hosts []Host, path string, err error) {
 }
 
 func readHosts(path string) (hosts []Host, err error) {
-	text, err := os.ReadFile(path)
+	lines, err := conf.ReadLines(path)
 	if err != nil {
 		return nil, fmt.Errorf("reading the list of workers: %w", err)
 	}
-	lines := strings.NewReplacer("\ufeff", "", "\r\n", "\n", "\r", "\n").Replace(string(text))
-	for i, line := range strings.Split(lines, "\n") {
+	for i, line := range lines {
 		line, _, _ = strings.Cut(line, "#")
-		for word := range strings.FieldsSeq(line) {
+		for word := range strings.FieldsSeq(strings.ReplaceAll(line, ",", " ")) {
 			host := Host(word)
 			// ssh would take a leading dash for an option.
-			if word[0] == '-' || host.name() == "" || host.name()[0] == '-' || strings.ContainsFunc(word, unicode.IsControl) {
-				return nil, fmt.Errorf("%s, line %d: %q is not a host: want HOST or USER@HOST, in UTF-8", path, i+1, word)
+			if word[0] == '-' || host.name() == "" || host.name()[0] == '-' || strings.ContainsFunc(word, isInvisible) {
+				return nil, fmt.Errorf("%s, line %d: %q is not a host: want HOST or USER@HOST", path, i+1, word)
 			}
 			if !slices.Contains(hosts, host) {
 				hosts = append(hosts, host)
@@ -59,6 +58,8 @@ func readHosts(path string) (hosts []Host, err error) {
 	}
 	return hosts, nil
 }
+
+func isInvisible(r rune) bool { return !unicode.IsPrint(r) }
 
 func (h Host) name() string { return string(h[strings.LastIndexByte(string(h), '@')+1:]) }
 

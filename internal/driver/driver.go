@@ -86,7 +86,7 @@ func Start(c *conf.Conf, listeners ...event.Listener) (*Driver, error) {
 	if err != nil {
 		return nil, err
 	}
-	spelling.Report(slog.Default(), c)
+	spelling.Report(slog.Default(), c.All())
 	d := &Driver{
 		settings:  s,
 		listeners: listeners,

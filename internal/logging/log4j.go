@@ -20,7 +20,7 @@ func fromFiles(dir string) (string, error) {
 	}
 	for _, file := range []string{"log4j2.properties", "log4j.properties"} {
 		path := filepath.Join(dir, file)
-		c, err := conf.ReadFile(path)
+		c, err := conf.ReadProperties(path)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		} else if err != nil {
@@ -52,7 +52,8 @@ func levelIn(properties map[string]string) string {
 	}
 	for _, key := range append(keys, "rootLogger.level", "rootLogger", "log4j.rootLogger", "log4j.rootCategory") {
 		level, _, _ := strings.Cut(expand(properties[key], properties), ",") // appenders follow
-		if level = strings.TrimSpace(level); level != "" && !strings.EqualFold(level, "inherited") && !strings.EqualFold(level, "null") {
+		level, _, _ = strings.Cut(level, "#")
+		if level = strings.Trim(strings.TrimSpace(level), `"'`); level != "" && !strings.EqualFold(level, "inherited") && !strings.EqualFold(level, "null") {
 			return level
 		}
 	}

@@ -34,6 +34,7 @@ func TestLevelsInLog4jFiles(t *testing.T) {
 		"\ufeffrootLogger.level = warn \r\n": "WARN",
 		"rootLogger = Debug, console":        "DEBUG",
 		"log4j.rootCategory=ERROR, console":  "ERROR",
+		`rootLogger.level = "warn" # quiet`:  "WARN",
 		"log4j.rootLogger=OFF":               "OFF",
 		"log4j.rootCategory=, console":       "",
 		"log4j.rootLogger=INFO\nlog4j.logger.org.apache.spark=WARN\nlog4j.logger.org=ERROR":          "WARN",

@@ -1,7 +1,6 @@
 package sched
 
 import (
-	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -10,30 +9,13 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/ianaindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/iskra-engine/iskra/internal/conf"
 )
 
 // ParsePools reads the pools of a fairscheduler.xml. Where Spark would warn and
 // carry on with a default, it returns an error that names the line and the pool.
 func ParsePools(file []byte) ([]Pool, error) {
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
-	if err != nil {
-		return nil, err
-	}
-	p := poolParser{xml.NewDecoder(bytes.NewReader(text))}
-	p.CharsetReader = func(name string, r io.Reader) (io.Reader, error) {
-		if len(text) != len(file) || strings.HasPrefix(strings.ToUpper(name), "UTF") {
-			return r, nil // a byte order mark has settled it
-		}
-		charset, _ := ianaindex.IANA.Encoding(name)
-		if charset == nil {
-			return nil, errors.New("unknown encoding; save the file as UTF-8")
-		}
-		return charset.NewDecoder().Reader(r), nil
-	}
-
+	p := poolParser{conf.NewXMLDecoder(file)}
 	root, err := p.child()
 	if err == nil && root == nil {
 		err = errors.New("there is no <allocations> element")

@@ -14,6 +14,7 @@ spark.iskra.java.mainClass
 spark.iskra.java.sparkJars
 spark.iskra.kubernetes.lease
 spark.iskra.kubernetes.startTimeout
+spark.iskra.mesos.plainHTTP
 spark.iskra.mesos.waitAppCompletion
 spark.iskra.server.postgres.port
 spark.iskra.sql.batchRows
@@ -45,12 +46,12 @@ var (
 
 func onlyForJVM(key string) bool {
 	return startsWithAny(key, jvmPrefixes...) ||
-		slices.ContainsFunc(jvmSuffixes, func(suffix string) bool { return strings.HasSuffix(key, suffix) }) && isKnown(key)
+		slices.ContainsFunc(jvmSuffixes, func(suffix string) bool { return strings.HasSuffix(key, suffix) }) && IsKnown(key)
 }
 
 // sizesContainers reports whether a key is of no use unless a cluster manager runs the application in containers.
 func sizesContainers(key string) bool {
-	return strings.Contains(strings.ToLower(key), "memoryoverhead") && isKnown(key)
+	return strings.Contains(strings.ToLower(key), "memoryoverhead") && IsKnown(key)
 }
 
 func startsWithAny(key string, prefixes ...string) bool {
@@ -59,8 +60,8 @@ func startsWithAny(key string, prefixes ...string) bool {
 
 func isSQL(key string) bool { return startsWithAny(key, "spark.sql.", "spark.connect.") }
 
-// isKnown searches the text itself, so that the usual start builds no table.
-func isKnown(key string) bool {
+// IsKnown reports whether a key is Spark's or Iskra's. It searches the text itself, so that the usual start builds no table.
+func IsKnown(key string) bool {
 	line := "\n" + key + "\n"
 	if strings.Contains(sparkKeys, line) || strings.Contains(ownKeys, line) || startsWithAny(key, families...) {
 		return true

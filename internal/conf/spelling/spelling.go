@@ -7,14 +7,13 @@
 package spelling
 
 import (
+	"cmp"
 	"iter"
 	"log/slog"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/iskra-engine/iskra/internal/conf"
 )
 
 // SQLKeys is set by the SQL engine as it is initialised. A program without that
@@ -25,15 +24,15 @@ var reported sync.Map // of the lines logged so far
 
 // Report logs a line for each misspelt key, and one that lists those which concern
 // only a JVM. It says nothing twice in one process.
-func Report(log *slog.Logger, c *conf.Conf) {
+func Report(log *slog.Logger, properties map[string]string) {
 	isNew := func(line string) bool {
 		_, said := reported.LoadOrStore(line, true)
 		return !said
 	}
-	master := c.Reader().String("spark.master", "local")
+	master := cmp.Or(properties["spark.master"], "local")
 	inContainers := !startsWithAny(master, "local", "spark://")
 	var inert []string
-	for _, key := range slices.Sorted(maps.Keys(c.All())) {
+	for _, key := range slices.Sorted(maps.Keys(properties)) {
 		if mistake := mistakeIn(key); mistake != "" && isNew(mistake) {
 			log.Warn(mistake)
 		} else if mistake == "" && (onlyForJVM(key) || sizesContainers(key) && !inContainers) && isNew(key) {
@@ -47,7 +46,7 @@ func Report(log *slog.Logger, c *conf.Conf) {
 
 // mistakeIn returns a sentence about a key that seems misspelt, or else "".
 func mistakeIn(key string) string {
-	if !strings.HasPrefix(key, "spark.") || isKnown(key) || SQLKeys == nil && isSQL(key) {
+	if !strings.HasPrefix(key, "spark.") || IsKnown(key) || SQLKeys == nil && isSQL(key) {
 		return ""
 	}
 	if meant := nearest(key, knownKeys()); meant != "" {

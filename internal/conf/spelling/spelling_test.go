@@ -11,8 +11,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/iskra-engine/iskra/internal/conf"
 )
 
 var repository = os.DirFS("../../..")
@@ -71,12 +69,12 @@ func TestSuggestions(t *testing.T) {
 
 func TestEachThingIsSaidOnce(t *testing.T) {
 	reported.Clear()
-	c := conf.New()
+	c := map[string]string{}
 	for _, key := range []string{
 		"spark.serializer", "spark.extraListeners", "spark.kryoserializer.bufer", "spark.master", "spark.myapp.ClassPath",
 		"spark.serializer.objectStreamReset", "spark.rdd.compress", // PySpark sets these by itself
 	} {
-		c.Set(key, "hunter2")
+		c[key] = "hunter2"
 	}
 	var out bytes.Buffer
 	log := slog.New(slog.NewTextHandler(&out, nil))
@@ -117,7 +115,7 @@ func TestTheTableHasWhatTheSourceReads(t *testing.T) {
 		}
 	}
 	for key, file := range read {
-		if !isKnown(key) && !slices.Contains(notProperties, key) {
+		if !IsKnown(key) && !slices.Contains(notProperties, key) {
 			t.Errorf("%s reads %s, which Spark lacks: add it to ownKeys", file, key)
 		}
 		if onlyForJVM(key) && !strings.HasPrefix(file, "internal/cli/submit") { // whose flags only set them
