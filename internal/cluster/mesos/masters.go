@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/tls"
 	"encoding/json/jsontext"
 	"encoding/json/v2"
 	"errors"
@@ -30,8 +31,8 @@ const (
 
 // masters finds the leading master, and asks things of it.
 type masters struct {
-	url       string // for messages
-	scheme    string
+	url       string   // for messages
+	scheme    string   // empty unless the user has chosen one
 	addrs     []string // of the masters, or of ZooKeeper
 	zooKeeper *zooKeeper
 
@@ -40,12 +41,13 @@ type masters struct {
 
 	mu     sync.Mutex
 	leader string // host:port, as last found
+	home   string // the URL of its web UI
 }
 
-// parseMasters reads mesos://[https://]HOST:PORT[,HOST:PORT...] and mesos://zk://HOST:PORT[,...]/PATH.
+// parseMasters reads mesos://[http[s]://]HOST:PORT[,HOST:PORT...] and mesos://zk://HOST:PORT[,...]/PATH.
 func parseMasters(masterURL string) (*masters, error) {
 	rest := strings.TrimPrefix(masterURL, "mesos://")
-	m := &masters{url: masterURL, scheme: "http"}
+	m := &masters{url: masterURL}
 	if scheme, after, ok := strings.Cut(rest, "://"); ok {
 		m.scheme, rest = scheme, after
 	}
@@ -59,9 +61,9 @@ func parseMasters(masterURL string) (*masters, error) {
 		return err != nil || host == "" || port == ""
 	})
 	if m.scheme == "zk" && path != "" {
-		m.scheme, m.zooKeeper, path = "http", &zooKeeper{servers: m.addrs, path: "/" + strings.TrimSuffix(path, "/")}, ""
+		m.scheme, m.zooKeeper, path = "", &zooKeeper{servers: m.addrs, path: "/" + strings.TrimSuffix(path, "/")}, ""
 	}
-	if malformed || path != "" || m.scheme != "http" && m.scheme != "https" {
+	if malformed || path != "" || !slices.Contains([]string{"", "http", "https"}, m.scheme) {
 		return nil, fmt.Errorf("master URL %q: want mesos://HOST:PORT, mesos://https://HOST:PORT or mesos://zk://HOST:PORT/PATH, with commas between several hosts", masterURL)
 	}
 	m.http = &http.Client{
@@ -75,7 +77,32 @@ func parseMasters(masterURL string) (*masters, error) {
 func (m *masters) page() string {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.scheme + "://" + m.leader
+	return m.home
+}
+
+// schemeOf keeps the principal's password and the application's secret off the
+// network, unless the user has chosen otherwise. It applies to redirects too.
+func (m *masters) schemeOf(ctx context.Context, addr string) string {
+	if m.scheme != "" {
+		return m.scheme
+	}
+	host, _, _ := net.SplitHostPort(addr)
+	ips, err := net.DefaultResolver.LookupIP(ctx, "ip", host)
+	if err != nil || slices.ContainsFunc(ips, func(ip net.IP) bool { return !ip.IsLoopback() }) {
+		return "https"
+	}
+	return "http"
+}
+
+// explainTLS adds advice if a master may have failed only because it has no TLS.
+func (m *masters) explainTLS(request *http.Request, err error) error {
+	op, _ := errors.AsType[*net.OpError](err)
+	_, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	if m.scheme != "" || request.URL.Scheme != "https" || isUntrusted || op != nil && op.Op == "dial" {
+		return err
+	}
+	return fmt.Errorf("%w. Beyond this machine TLS is used, since secrets are sent. If the master has none and you trust the network, "+
+		"write mesos://http://%s, or set %s=true", err, request.URL.Host, plainKey)
 }
 
 // A redirect is the answer of a master that does not lead. It holds the one that does.
@@ -111,9 +138,10 @@ func (m *masters) askLeader(ctx context.Context, path string, body any) (_ *http
 			return nil, "", fmt.Errorf("cannot reach the Mesos master at %s: %w", m.url, err)
 		}
 	}
+	home := m.schemeOf(ctx, leader) + "://" + leader
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.leader = leader
+	m.leader, m.home = leader, home
 	return response, leader, err
 }
 
@@ -127,7 +155,7 @@ func (m *masters) ask(ctx context.Context, addr, path, stream string, body any) 
 		}
 		method = http.MethodPost
 	}
-	request, err := http.NewRequestWithContext(ctx, method, m.scheme+"://"+addr+path, bytes.NewReader(encoded))
+	request, err := http.NewRequestWithContext(ctx, method, m.schemeOf(ctx, addr)+"://"+addr+path, bytes.NewReader(encoded))
 	if err != nil {
 		return nil, err
 	}
@@ -140,8 +168,10 @@ func (m *masters) ask(ctx context.Context, addr, path, stream string, body any) 
 		request.SetBasicAuth(m.principal, m.password)
 	}
 	response, err := m.http.Do(request)
-	if err != nil || response.StatusCode/100 == 2 {
-		return response, err
+	if err != nil {
+		return nil, m.explainTLS(request, err)
+	} else if response.StatusCode/100 == 2 {
+		return response, nil
 	}
 	defer response.Body.Close()
 	return nil, failure(response)

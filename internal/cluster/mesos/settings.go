@@ -17,8 +17,9 @@ import (
 )
 
 const (
-	prefix  = "spark.mesos."
-	waitKey = "spark.iskra.mesos.waitAppCompletion"
+	prefix   = "spark.mesos."
+	waitKey  = "spark.iskra.mesos.waitAppCompletion"
+	plainKey = "spark.iskra.mesos.plainHTTP"
 )
 
 // known are the properties that are honoured, or that change nothing here, without their prefix.
@@ -50,6 +51,9 @@ func readSettings(c *conf.Conf) (s *settings, err error) {
 		return nil, err
 	}
 	r := c.Reader()
+	if r.Bool(plainKey, false) {
+		s.masters.scheme = cmp.Or(s.masters.scheme, "http")
+	}
 	var errs []error
 	note := func(key string, err error) {
 		if err != nil {
