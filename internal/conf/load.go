@@ -32,13 +32,13 @@ func Defaults() (*Conf, error) {
 }
 
 // ReadFile reads a file of Spark's properties, such as spark-defaults.conf.
-func ReadFile(path string) (*Conf, error) { return readFile(path, entry.sparkValue) }
+func ReadFile(path string) (*Conf, error) { return readFile(path, "#", entry.sparkValue) }
 
-// ReadProperties reads any other Java properties file.
-func ReadProperties(path string) (*Conf, error) { return readFile(path, entry.value) }
+// ReadProperties reads any other Java properties file. Bytes that are not UTF-8 become U+FFFD.
+func ReadProperties(path string) (*Conf, error) { return readFile(path, "", entry.value) }
 
-func readFile(path string, valueOf func(entry) (string, error)) (*Conf, error) {
-	lines, err := ReadLines(path)
+func readFile(path, comment string, valueOf func(entry) (string, error)) (*Conf, error) {
+	lines, err := readLines(path, comment)
 	if err != nil {
 		return nil, fmt.Errorf("reading properties: %w", err)
 	}

@@ -22,7 +22,8 @@ const padding = "\x00\x1a"
 var lineEnds = strings.NewReplacer("\r\n\ufeff", "\n", "\n\ufeff", "\n", "\r\n", "\n", "\r", "\n")
 
 // Lines returns the lines of a file that someone has typed: UTF-8, or what its byte order
-// mark says, with any line ends. Only a line that starts with comment may be in another encoding.
+// mark says, with any line ends. Only a line that starts with comment may be in another
+// encoding, so any may if that is empty.
 func Lines(file []byte, comment string) ([]string, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
 	if err != nil {
@@ -39,12 +40,14 @@ func Lines(file []byte, comment string) ([]string, error) {
 }
 
 // ReadLines returns the [Lines] of a conf file, whose comments start with #.
-func ReadLines(path string) ([]string, error) {
+func ReadLines(path string) ([]string, error) { return readLines(path, "#") }
+
+func readLines(path, comment string) ([]string, error) {
 	file, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	lines, err := Lines(file, "#")
+	lines, err := Lines(file, comment)
 	if err != nil {
 		return nil, fmt.Errorf("%s, %w", path, err)
 	}

@@ -35,6 +35,7 @@ func TestLevelsInLog4jFiles(t *testing.T) {
 		"rootLogger = Debug, console":        "DEBUG",
 		"log4j.rootCategory=ERROR, console":  "ERROR",
 		`rootLogger.level = "warn" # quiet`:  "WARN",
+		"pattern=\xbb %m\nrootLogger=off":    "OFF",
 		"log4j.rootLogger=OFF":               "OFF",
 		"log4j.rootCategory=, console":       "",
 		"log4j.rootLogger=INFO\nlog4j.logger.org.apache.spark=WARN\nlog4j.logger.org=ERROR":          "WARN",
