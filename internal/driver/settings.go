@@ -23,6 +23,8 @@ const (
 	leastMemory  = 32 * mebibyte
 	poolsFile    = "fairscheduler.xml"
 	poolsFileKey = "spark.scheduler.allocation.file"
+
+	encryptionKey = "spark.io.encryption.enabled"
 )
 
 // settings are the properties that the driver acts on.
@@ -52,6 +54,9 @@ func readSettings(c *conf.Conf) (s settings, err error) {
 		return s, err
 	}
 	r := c.Reader()
+	if r.Bool(encryptionKey, false) {
+		return s, fmt.Errorf("%s is true, but Iskra cannot encrypt what it spills. Put spark.local.dir on an encrypted disk, and set this to false", encryptionKey)
+	}
 	s.master = cluster.MasterURL(c)
 	s.parallelism = r.Int("spark.default.parallelism", 0)
 	s.memoryFraction = r.Float("spark.memory.fraction", 0.6)

@@ -49,6 +49,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"driver.memory=lots":          "spark.driver.memory",
 		"executor.memory=1m":          `spark.executor.memory is "1m", but must be at least 32m`,
 		"memory.fraction=1.5":         "spark.memory.fraction",
+		"io.encryption.enabled=true":  "cannot encrypt",
 		"cores.max=0":                 "spark.cores.max",
 		"executor.cores=-1":           "spark.executor.cores",
 		"default.parallelism=0":       "spark.default.parallelism",
