@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
@@ -21,7 +22,7 @@ func (s *submission) runR(c *conf.Conf, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(app); err != nil {
+	if err := checkRProgram(app); err != nil {
 		return err
 	}
 	properties := c.All()
@@ -72,6 +73,17 @@ func (s *submission) runR(c *conf.Conf, stderr io.Writer) error {
 		return err
 	}
 	return fmt.Errorf("running %s: %w", rscript, syscall.Exec(rscript, program.Args, os.Environ()))
+}
+
+// checkRProgram names what Rscript would report as an invisible character, or take for one long comment.
+func checkRProgram(path string) error {
+	text, err := os.ReadFile(path)
+	if bytes.HasPrefix(text, []byte("\ufeff")) || bytes.HasPrefix(text, []byte("\xff\xfe")) {
+		return fmt.Errorf("%s starts with a byte order mark, which Rscript cannot read; save it as UTF-8 without one", path)
+	} else if bytes.ContainsRune(text, '\r') && !bytes.ContainsRune(text, '\n') {
+		return fmt.Errorf("the lines of %s end in CR alone, which Rscript cannot read; save it with Unix or Windows line endings", path)
+	}
+	return err
 }
 
 // reticulateVariables offer the interpreter that a Python program would get. Left to
