@@ -23,12 +23,17 @@ class BinaryHook(BuildHookInterface):  # type: ignore[misc]
         subprocess.run(
             ["go", "build", "-trimpath", "-o", binary, "./cmd/iskra"],
             cwd=self.root,
-            env={**os.environ, "CGO_ENABLED": "0"},
+            env={**os.environ, "CGO_ENABLED": "0", "GOTOOLCHAIN": self._toolchain()},
             check=True,
         )
         platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
         build_data["force_include"][binary] = "iskra/bin/iskra"
         build_data.update(pure_python=False, tag=f"py3-none-{platform}")
+
+    def _toolchain(self) -> str:
+        """Many distributions set GOTOOLCHAIN=local, and then go.mod's choice is not followed."""
+        with open(os.path.join(self.root, "go.mod"), encoding="utf-8") as file:
+            return next(line.split()[1] for line in file if line.startswith("toolchain "))
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self._folder.cleanup()
