@@ -4,7 +4,7 @@ export SPARK_LOCAL_IP := 127.0.0.1
 export AWS_EC2_METADATA_DISABLED := true
 
 STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
-SUITE_TAGS  := clients,faults,golden,graph,hive,managers,memory,ml,nodes,oracle,pyspark,screenshots,spark,storage,streaming,tpc,ui,zookeeper
+SUITE_TAGS  := clients,docs,faults,golden,graph,hive,managers,memory,ml,nodes,oracle,pyspark,screenshots,spark,storage,streaming,tpc,ui,zookeeper
 
 # Real Spark, which gives expected answers and is benchmarked against.
 SPARK := .cache/spark
@@ -61,7 +61,7 @@ debian = { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install 
 KDC    = test -x /usr/sbin/kadmin.local && command -v kinit >/dev/null || $(call debian,krb5-kdc krb5-admin-server krb5-user)
 
 .PHONY: build dist lint generate clean screenshots browser database-servers bench bench-clicks bench-crowd bench-everyday bench-mapreduce bench-tpcds bench-fetch bench-functions bench-jdbc bench-jvm bench-ml bench-python bench-rdd bench-s3 bench-streaming bench-tpch
-.PHONY: test test-long test-race test-faults test-graph test-clients test-cluster test-databases test-zookeeper test-hbase test-hive test-ui test-managers test-memory test-ml test-pyspark test-pyspark-versions test-spark test-sql test-storage test-streaming test-tpc
+.PHONY: test test-long test-race test-faults test-graph test-clients test-cluster test-databases test-docs test-zookeeper test-hbase test-hive test-ui test-managers test-memory test-ml test-pyspark test-pyspark-versions test-spark test-sql test-storage test-streaming test-tpc
 
 build:
 	go build -o bin/iskra ./cmd/iskra
@@ -142,6 +142,15 @@ test-ml: $(SPARK)/installed
 test-cluster: $(SPARK)/installed
 	@test -x /usr/sbin/sshd && command -v ssh ip >/dev/null || $(call debian,openssh-server iproute2)
 	SPARK_PYTHON=$(abspath $(SPARK))/bin/python go test -count=1 -timeout=20m -tags=nodes ./tests/nodes
+
+# Follows the README after each way to install, and the other pages from the archive. Needs Linux, root, git and Python.
+# PAGES chooses some, such as PAGES=sql-files.
+# With -trimpath the builds in other folders share the archive's compiled packages.
+test-docs: $(SPARK)/installed $(PYSPARK_TOOLS)
+	@command -v ip >/dev/null && command -v curl >/dev/null || $(call debian,iproute2 curl)
+	rm -rf .cache/docs && go run ./dist/pack -o .cache/docs linux/$$(go env GOARCH)
+	ARCHIVES=$(abspath .cache/docs) PYSPARK_TOOLS=$(abspath $(PYSPARK_TOOLS)) SPARK_PYTHON=$(abspath $(SPARK))/bin/python \
+		GOFLAGS="$$GOFLAGS -trimpath" go test -count=1 -timeout=40m -tags=docs $(if $(PAGES),-run='Pages/$(PAGES)') ./tests/docs
 
 # Type-checks the web UI and drives it in a browser. Needs Node.js, and chromium or root to install Debian's.
 test-ui: browser
@@ -277,9 +286,9 @@ bench-python: build $(SPARK)/installed
 bench-rdd: build $(SPARK)/installed
 	cd bench && go run . -iskra ../bin/iskra -spark ../$(SPARK) -work ../.cache/bench $(BENCH)
 
-# Writes the reference of SQL functions again, and the Spark Connect stubs from the pinned PySpark.
+# Writes the references of SQL functions and of properties again, and the Spark Connect stubs from the pinned PySpark.
 generate: $(SPARK)/installed
-	go test -count=1 -run=TheReference ./tests/sql -write-reference
+	go test -count=1 -run=TheReference ./tests/docs ./tests/sql -write-reference
 	$(SPARK)/bin/python internal/connect/pb/generate.py google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12 google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2
 
 $(PYTOOLS):

@@ -19,6 +19,21 @@ func Python(t testing.TB) string {
 	return python
 }
 
+// Venv makes a virtual environment, and returns the folder of its programs. It borrows pip and
+// PySpark from [Python], and the wheel's build backend from PYSPARK_TOOLS, so that nothing is downloaded.
+func Venv(t testing.TB, dir string) string {
+	t.Helper()
+	const program = `import sys, sysconfig, venv
+venv.create(sys.argv[1], symlinks=True)
+with open(sysconfig.get_path("purelib", vars={"base": sys.argv[1]}) + "/borrowed.pth", "w") as file:
+    print(sysconfig.get_path("purelib"), sys.argv[2], sep="\n", file=file)`
+	tools := filepath.Join(os.Getenv("PYSPARK_TOOLS"), "tools")
+	if output, err := exec.Command(Python(t), "-c", program, dir, tools).CombinedOutput(); err != nil {
+		t.Fatalf("making a virtual environment: %v\n%s", err, output)
+	}
+	return filepath.Join(dir, "bin")
+}
+
 // HideJava gives the sites that are made from now on a PATH that starts with
 // [Python]'s folder and has all the usual programs, but none of Java's.
 func HideJava(t *testing.T) {

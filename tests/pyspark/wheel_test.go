@@ -25,14 +25,8 @@ func TestWheelGivesLocalSessionsAndTheCommand(t *testing.T) {
 		}
 		return strings.TrimSpace(string(stdout))
 	}
-	const packages = "import sysconfig; print(sysconfig.get_path('purelib'))"
-	run(harness.Python(t), "-m", "venv", "--without-pip", "venv")
-	python, iskra := filepath.Join(dir, "venv/bin/python"), filepath.Join(dir, "venv/bin/iskra")
-	// It borrows pip, PySpark and the build backend, so that nothing is downloaded.
-	borrowed := run(harness.Python(t), "-c", packages) + "\n" + filepath.Join(os.Getenv("PYSPARK_TOOLS"), "tools")
-	if err := os.WriteFile(filepath.Join(run(python, "-c", packages), "borrowed.pth"), []byte(borrowed), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	programs := harness.Venv(t, filepath.Join(dir, "venv"))
+	python, iskra := filepath.Join(programs, "python"), filepath.Join(programs, "iskra")
 	run(python, "-m", "pip", "install", "--no-index", "--no-build-isolation", harness.Root())
 
 	t.Setenv("PATH", "/nowhere") // no Java, Go or other Python
