@@ -23,7 +23,11 @@ func (c *clause) bind(n ast.Expr) value {
 	defer c.leave(c.enter(n))
 	switch n := n.(type) {
 	case *ast.Literal:
-		return literal(c.written(expr.Literal(n.Type.WithDefaultCollation(c.scope.collation), n.Value)))
+		v := literal(c.written(expr.Literal(n.Type.WithDefaultCollation(c.scope.collation), n.Value)))
+		if n.Type.Kind == types.KindTimestamp { // a client's, which is named in the session's zone
+			v.text = fixed(types.LiteralIn(n.Type, n.Value, c.Env.Zone))
+		}
+		return v
 	case *ast.ZonedLiteral:
 		e := c.written(c.zonedLiteral(n))
 		return value{Expr: e, text: fixed(types.LiteralIn(e.Type, e.Value, c.Env.Zone))}
