@@ -1,13 +1,16 @@
 package kubernetes
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json/v2"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 
+	yamlv2 "go.yaml.in/yaml/v2"
 	"sigs.k8s.io/yaml"
 
 	"github.com/iskra-engine/iskra/internal/cluster/kubernetes/api"
@@ -27,6 +30,9 @@ func readTemplate(ctx context.Context, c *conf.Conf, role string) ([]byte, error
 	if err == nil {
 		text, err = os.ReadFile(path)
 	}
+	if err == nil && documentsIn(text) > 1 {
+		err = errors.New("it has several YAML documents, but must be one pod")
+	}
 	if err == nil {
 		text, err = yaml.YAMLToJSONStrict(text)
 	}
@@ -37,6 +43,18 @@ func readTemplate(ctx context.Context, c *conf.Conf, role string) ([]byte, error
 		return nil, fmt.Errorf("%s is %s: %w", key, name, err)
 	}
 	return text, nil
+}
+
+// documentsIn counts those that are not empty, since the conversion to JSON drops all but the first.
+func documentsIn(text []byte) (n int) {
+	for documents := yamlv2.NewDecoder(bytes.NewReader(text)); ; {
+		var document any
+		if documents.Decode(&document) != nil {
+			return n
+		} else if document != nil {
+			n++
+		}
+	}
 }
 
 // checkTemplate makes sure of the shape of what is added to. The API server checks the rest.
