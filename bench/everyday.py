@@ -105,7 +105,7 @@ class Work:
         return self._read("orders.parquet").where("id < 3000000").select(F.sum(words("note"))).collect()
 
     def pandas_udf(self) -> object:
-        scaled: Any = F.pandas_udf(lambda quantity, item: quantity * 3 + item % 7, "long")  # type: ignore[call-overload]
+        scaled: Any = F.pandas_udf(lambda quantity, item: quantity * 3 + item % 7, "long")  # type: ignore[attr-defined]
         return self._read("orders.parquet").select(F.sum(scaled("quantity", "item"))).collect()
 
     def to_pandas(self) -> object:

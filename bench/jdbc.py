@@ -20,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 import pyspark
-from sessions import connect, spark
+from sessions import SESSIONS
 
 ROWS, WARM_UPS, RUNS = 500_000, 1, 2
 CORES = os.cpu_count() or 1
@@ -113,7 +113,7 @@ def measure(session: Any, url: str, execute: Execute) -> tuple[float, float]:
 
 
 DATABASES = {"PostgreSQL": postgresql, "MariaDB": mariadb, "SQLite": sqlite}
-ENGINES = {"iskra": ("Iskra", connect), "spark": (f"Spark {pyspark.__version__}", spark)}
+ENGINES = {"iskra": ("Iskra", SESSIONS["connect"]), "spark": (f"Spark {pyspark.__version__}", SESSIONS["spark"])}
 
 if __name__ == "__main__":
     print(f"| {ROWS:,} rows of 6 columns | Write, s | Read, s |\n|---|---|---|")

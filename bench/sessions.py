@@ -13,7 +13,6 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
-
 os.environ["PYSPARK_PYTHON"] = sys.executable
 
 

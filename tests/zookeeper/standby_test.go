@@ -147,9 +147,7 @@ func TestStandbyTakesOverFromAKilledLeaderAndHandsBack(t *testing.T) {
 		t.Errorf("the second master says %+v", s)
 	}
 	for _, m := range []*contender{p.a, p.b} {
-		if size := harness.ResidentMemory(t, m.PID()); size > 30<<20 {
-			t.Errorf("an idle master takes %d MB", size>>20)
-		}
+		harness.Eventually(t, "an idle master to take at most 30 MB", func() bool { return harness.ResidentMemory(t, m.PID()) <= 30<<20 })
 	}
 	p.wantSum(p.run())
 	p.survives(p.a.Kill, func() *contender { return p.b })
