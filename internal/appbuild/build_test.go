@@ -214,7 +214,7 @@ func TestEmbeddedSourceIsComplete(t *testing.T) {
 		`{{range .IgnoredGoFiles}}{{$.ImportPath}}/{{.}} {{end}}{{range .SFiles}}{{$.ImportPath}}/{{.}} {{end}}` +
 		`{{range .EmbedFiles}}{{$.ImportPath}}/{{.}} {{end}}{{end}}`
 	t.Chdir("../..")
-	notImportable := []string{"bench", "bin", "cmd", "examples", "internal", "python", "tests"}
+	notImportable := []string{"bench", "bin", "cmd", "examples", "internal", "python", "r", "tests"}
 	args := []string{"list", "-deps", "-f", format}
 	sources, _ := filepath.Glob("*/*.go")
 	for _, source := range sources {
