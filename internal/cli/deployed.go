@@ -125,7 +125,7 @@ func unpackAliased(properties *conf.Conf) error {
 		if filepath.Base(archive) == name {
 			return fmt.Errorf("--archives: the name after # must differ from the archive's own, but is %q", name)
 		}
-		dir := filepath.Join(os.Getenv(protocol.DriverScratchVariable), "archives", name)
+		dir := filepath.Join(os.Getenv(protocol.DriverScratchVariable), "files", name) // beside the shipped ones, whose links a worker removes
 		if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
 			return err
 		}
