@@ -12,24 +12,12 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/iskra-engine/iskra/internal/ml/mltest"
 	"github.com/iskra-engine/iskra/ml/evaluation"
 	"github.com/iskra-engine/iskra/ml/linalg"
 	"github.com/iskra-engine/iskra/rdd"
 	"github.com/iskra-engine/iskra/sql"
 )
-
-func newSession(t *testing.T) *sql.Session {
-	sc, err := rdd.New(rdd.Master("local[2]"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { sc.Stop() })
-	session, err := sql.NewSession(sc)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return session
-}
 
 type scored struct{ RawPrediction, Label, Weight float64 }
 
@@ -61,7 +49,7 @@ func naiveAreas(rows []scored, bins int) (roc, pr float64) {
 }
 
 func TestAreasAreTheSameHoweverScoresAreDivided(t *testing.T) {
-	session, random := newSession(t), rand.New(rand.NewPCG(1, 2))
+	session, random := mltest.Session(t), rand.New(rand.NewPCG(1, 2))
 	for _, c := range []struct {
 		rows, bins int
 		grain      float64
@@ -101,7 +89,7 @@ func TestSilhouetteIsThatOfAllPairs(t *testing.T) {
 		next := slices.Min(slices.Delete(sums, p.Prediction, p.Prediction+1)) / 20
 		want += (next - own) / max(next, own) / 60
 	}
-	got, err := evaluation.NewClusteringEvaluator().Evaluate(t.Context(), newSession(t).FromSlice(points))
+	got, err := evaluation.NewClusteringEvaluator().Evaluate(t.Context(), mltest.Session(t).FromSlice(points))
 	if err != nil || !(math.Abs(got-want) < 1e-12) {
 		t.Errorf("got %v, %v; want %v", got, err, want)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/iskra-engine/iskra/internal/ml/mltest"
 	"github.com/iskra-engine/iskra/ml"
 	"github.com/iskra-engine/iskra/ml/classification"
 	"github.com/iskra-engine/iskra/ml/evaluation"
@@ -21,19 +22,6 @@ import (
 	"github.com/iskra-engine/iskra/rdd"
 	"github.com/iskra-engine/iskra/sql"
 )
-
-func newSession(t *testing.T) *sql.Session {
-	sc, err := rdd.New(rdd.Master("local[2]"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { sc.Stop() })
-	session, err := sql.NewSession(sc)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return session
-}
 
 type point struct {
 	Features linalg.Vector
@@ -71,7 +59,7 @@ func predictions(t *testing.T, model ml.Transformer, rows sql.DataFrame) []float
 }
 
 func TestCrossValidationIsFittingEachFoldByHand(t *testing.T) {
-	ctx, rows := t.Context(), newSession(t).FromSlice(points(300))
+	ctx, rows := t.Context(), mltest.Session(t).FromSlice(points(300))
 	lr, evaluator, limits := classification.NewLogisticRegression(), evaluation.NewMulticlassClassificationEvaluator(), []int{0, 5}
 	evaluator.MetricName = "hammingLoss"
 	grid := tuning.Grid(tuning.Vary(lr, "maxIter", limits...), tuning.Vary(lr, "regParam", 1))
@@ -104,7 +92,7 @@ func TestCrossValidationIsFittingEachFoldByHand(t *testing.T) {
 }
 
 func TestOneSplitChoosesAmongClassifiers(t *testing.T) {
-	ctx, rows := t.Context(), newSession(t).FromSlice(points(300))
+	ctx, rows := t.Context(), mltest.Session(t).FromSlice(points(300))
 	idle, bayes := classification.NewLinearSVC(), classification.NewNaiveBayes()
 	idle.MaxIter, bayes.ModelType = 0, "gaussian"
 	ovr := classification.NewOneVsRest(idle)
@@ -117,7 +105,7 @@ func TestOneSplitChoosesAmongClassifiers(t *testing.T) {
 }
 
 func TestMistakesAreNamed(t *testing.T) {
-	rows, lr := newSession(t).FromSlice(points(30)), classification.NewLogisticRegression()
+	rows, lr := mltest.Session(t).FromSlice(points(30)), classification.NewLogisticRegression()
 	for want, spoil := range map[string]func(*tuning.CrossValidator){
 		"needs an estimator":       func(cv *tuning.CrossValidator) { cv.Evaluator = nil },
 		"not within the estimator": func(cv *tuning.CrossValidator) { cv.Estimator = classification.NewLinearSVC() },
