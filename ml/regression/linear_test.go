@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/iskra-engine/iskra/internal/ml/mltest"
 	"github.com/iskra-engine/iskra/ml/linalg"
 	"github.com/iskra-engine/iskra/ml/regression"
 	"github.com/iskra-engine/iskra/rdd"
@@ -49,19 +50,6 @@ func ExampleLinearRegression() {
 	// Output: 1.0 + 2.2 x explains 0.968
 }
 
-func linearSession(t *testing.T) *sql.Session {
-	sc, err := rdd.New(rdd.Master("local[2]"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { sc.Stop() })
-	s, err := sql.NewSession(sc)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return s
-}
-
 // observed has a feature like a timestamp, and a copy of another if it is to be singular.
 func observed(rows int, singular bool) []observation {
 	random, all := rand.New(rand.NewPCG(1, 2)), make([]observation, rows)
@@ -78,7 +66,7 @@ func observed(rows int, singular bool) []observation {
 }
 
 func TestResidualsAreOrthogonalToFeatures(t *testing.T) {
-	s := linearSession(t)
+	s := mltest.Session(t)
 	for _, singular := range []bool{false, true} {
 		for _, solver := range []string{"normal", "l-bfgs"} {
 			rows, e := observed(5000, singular), regression.NewLinearRegression()
@@ -106,7 +94,7 @@ func TestResidualsAreOrthogonalToFeatures(t *testing.T) {
 }
 
 func TestHuberIgnoresOutliersAtAnyScale(t *testing.T) {
-	s := linearSession(t)
+	s := mltest.Session(t)
 	for _, scale := range []float64{1e-6, 1, 1e9} {
 		rows, e := observed(3000, false), regression.NewLinearRegression()
 		for i := range rows {
@@ -128,7 +116,7 @@ func TestHuberIgnoresOutliersAtAnyScale(t *testing.T) {
 // At the best fit, each level is the mean of its labels, and no first part of one has a lower mean.
 func TestIsotonicFitIsOptimal(t *testing.T) {
 	const rows, width = 200_000, 1000.0
-	d := linearSession(t).SQL("SELECT floor(id / 1.5) / ? AS features, id / ? + 50 * sin(id) AS label FROM range(0, ?, 1, 3)", width, width, rows)
+	d := mltest.Session(t).SQL("SELECT floor(id / 1.5) / ? AS features, id / ? + 50 * sin(id) AS label FROM range(0, ?, 1, 3)", width, width, rows)
 	points, err := d.OrderBy("features").Collect[struct{ Features, Label float64 }](t.Context())
 	if err != nil {
 		t.Fatal(err)
